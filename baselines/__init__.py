@@ -1,0 +1,1 @@
+"""Classical methods: the coupled sparse dictionary, the radial MRF, comparators and floors."""

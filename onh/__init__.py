@@ -1,0 +1,1 @@
+"""The optic nerve head itself: photographs, crops, vessels, depth and measurements."""
