@@ -75,6 +75,11 @@ class Photo:
     def digest(self) -> str:
         return self._source.digest()
 
+    @property
+    def is_half(self) -> bool:
+        """Whether this is the left half of a side-by-side pair."""
+        return getattr(self._source, "left_half", False)
+
     def derive(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         """Compute arrays once for this photograph. `name` must cover all else that they rest on."""
         if self._store:

@@ -1,0 +1,1 @@
+"""Networks, their training, and the shipped model. Importing this package loads no torch."""

@@ -1,0 +1,57 @@
+"""The segmenters of Shankaranarayana et al. 2019, with or without a guide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Tensor
+
+from deep import losses
+from deep.depth import centred
+from deep.encoder_decoder import EncoderDecoder
+from deep.fcn import Fcn
+from deep.training import Batch
+from onh.geometry import Layer
+from onh.method import Prediction, depth_of
+from onh.outline import finish
+from onh.photo import Photo
+from onh.storage import Array
+from onh.vessels import inpaint
+
+
+def guide_map(depth: Layer, photo: Photo, size: int) -> Layer:
+    """Any depth map as a guide: over the shared crop, without gaps, and from about -1 to 1."""
+    values = depth.on(photo.crop, size, None)
+    return centred(photo.crop.place(inpaint(np.nan_to_num(values), np.isnan(values))))
+
+
+def from_classes(classes: Array, photo: Photo) -> Prediction:
+    """Masks from the (3, size, size) probabilities of background, rim and cup in the crop."""
+    disc, cup = photo.crop.place(1 - classes[0]), photo.crop.place(classes[2])
+    return Prediction(*finish(disc, cup, photo.shape))
+
+
+@dataclass
+class Segmenter(Fcn):
+    """Background, rim and cup by cross-entropy. A guided one is given a "depth" estimator."""
+
+    guided: bool = False
+
+    targets = ("disc", "cup")
+
+    def build(self) -> EncoderDecoder:
+        return EncoderDecoder(3, self.width, self.levels, self.block, self.dropout, self.guided)
+
+    def guide(self, photo: Photo) -> dict[str, Layer]:
+        if not self.guided:
+            return {}
+        return {"guide": guide_map(depth_of(self.context.given["depth"], photo), photo, self.size)}
+
+    def loss(self, output: Tensor, targets: Batch) -> Tensor:
+        return losses.cross_entropy(output, targets["maps"])
+
+    def classes(self, photo: Photo) -> Array:
+        """(3, size, size) probabilities of background, rim and cup in the shared crop."""
+        return self.output(photo).softmax(0).numpy()
+
+    def predict(self, photo: Photo) -> Prediction:
+        return from_classes(self.classes(photo), photo)
