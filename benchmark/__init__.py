@@ -1,0 +1,1 @@
+"""Data sets, splits, metrics, the job graph, reports and the command line."""

@@ -1,0 +1,193 @@
+"""The command line. Each command imports what it needs, so that `--help` is immediate."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from platformdirs import user_cache_path
+from typer import Argument, Option
+
+from onh.errors import InputError
+
+if TYPE_CHECKING:
+    from benchmark.datasets import Catalogue
+    from benchmark.results import Results
+
+app = typer.Typer(
+    help="Optic nerve head depth, disc and cup: compare methods, or measure photographs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Data = Annotated[Path | None, Option(help="A folder with data sets anywhere below it.")]
+Cache = Annotated[
+    Path, Option(envvar="CUPDEPTH_CACHE", help="Where crops, fits and scores are kept for reuse.")
+]
+Seed = Annotated[int, Option(min=0, help="Of the splits and the fits.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Settings = Annotated[Path | None, Option(help="A TOML file of settings, a table for each method.")]
+Protocol = Literal["holdout", "5fold", "10fold", "loo", "cross", "validation"]
+_CACHE = user_cache_path("cupdepth")
+
+
+def _names(listed: str) -> list[str]:
+    return list(dict.fromkeys(name.strip() for name in listed.split(",") if name.strip()))
+
+
+def _catalogue(data: Path | None, cache: Path) -> "Catalogue":
+    from benchmark.datasets import Catalogue
+    from onh.storage import Store
+
+    return Catalogue(data, Store(cache.absolute() / "eyes"))
+
+
+def _report(results: "Results") -> None:
+    from benchmark import report
+
+    report.show(results, report.build(results))
+
+
+@app.command()
+def run(
+    task: Annotated[Literal["all", "depth", "segmentation"], Argument()],
+    data: Data = None,
+    profile: Annotated[
+        Literal["quick", "cpu", "paper"], Option(help="Sizes and experiments.")
+    ] = "quick",
+    datasets: Annotated[str, Option(help="Only these, as A,B.")] = "",
+    methods: Annotated[str, Option(help="Only these and the floors, as A,B or module:Class.")] = "",
+    protocol: Annotated[Protocol | None, Option(help="Instead of the profile's own.")] = None,
+    out: Annotated[Path | None, Option(help="By default a folder under runs/.")] = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    settings: Settings = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="Local processes; by default one a core.")
+    ] = None,
+    scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
+    sheets: Annotated[bool, Option(help="Add pictures of eyes to the report.")] = True,
+    cache: Cache = _CACHE,
+) -> None:
+    """Compare methods on identical splits. Without --data, on synthetic eyes."""
+    from benchmark.profile import Profile
+    from benchmark.study import Study
+
+    sizes = Profile.named(profile).with_settings(settings) if settings else Profile.named(profile)
+    source = data.resolve().name if data else "phantom"
+    study = Study(
+        sizes,
+        out or Path("runs", f"{profile}-{source}-seed{seed}"),
+        cache.absolute(),
+        ("depth", "segmentation") if task == "all" else (task,),
+        data,
+        _names(datasets),
+        _names(methods),
+        protocol,
+        seed,
+        device,
+        jobs,
+        scheduler,
+        sheets,
+    )
+    results = study.run()
+    _report(results)
+    raise typer.Exit(bool(results.record["failed"]))
+
+
+@app.command()
+def report(folder: Annotated[Path, Argument(help="The --out of run or score.")]) -> None:
+    """Rebuild a run's tables and plots from its per-eye scores."""
+    from benchmark.results import Results
+
+    _report(Results(folder))
+
+
+@app.command("list")
+def list_(data: Data = None, cache: Cache = _CACHE) -> None:
+    """Show the methods, and the data sets: where to get each, and which were found."""
+    from benchmark.listing import describe
+
+    print(describe(_catalogue(data, cache)))
+
+
+@app.command()
+def score(
+    predictions: Annotated[Path, Argument(help="A folder of masks or depth maps, or measure's.")],
+    dataset: Annotated[str, Option(help="The data set that they are of.")],
+    data: Data = None,
+    out: Annotated[Path | None, Option(help="A run's folder to join, or a new one.")] = None,
+    name: Annotated[str | None, Option(help="The row's name; by default the folder's.")] = None,
+    task: Annotated[
+        Literal["depth", "segmentation"] | None, Option(help="What loose files are.")
+    ] = None,
+    cache: Cache = _CACHE,
+) -> None:
+    """Score another tool's predictions exactly as a built-in method's."""
+    from benchmark import outside
+    from benchmark.results import Results, file_name
+    from benchmark.terminal import following
+
+    name = name or predictions.resolve().name
+    results = Results(out or Path("runs", f"score-{file_name(name)}"))
+    with following("scoring"):
+        outside.score(predictions, _catalogue(data, cache), dataset, results, name, task, cache)
+    _report(results)
+
+
+@app.command()
+def train(
+    data: Annotated[Path, Option(help="A folder with data sets anywhere below it.")],
+    out: Annotated[Path, Option(help="The ONNX file to write, for measure --model.")],
+    datasets: Annotated[str, Option(help="Only these, as A,B.")] = "",
+    start: Annotated[Path | None, Option(help="Fine-tune this model, or 'shipped'.")] = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    settings: Settings = None,
+    cache: Cache = _CACHE,
+) -> None:
+    """Train the model that measure uses, on training splits only, or fine-tune it."""
+    from benchmark import shipping
+    from benchmark.fits import Workspace
+
+    workspace = Workspace(cache.absolute(), device)
+    print(
+        shipping.train(
+            _catalogue(data, cache), _names(datasets), out, start, settings, seed, workspace
+        )
+    )
+
+
+@app.command()
+def measure(
+    paths: Annotated[list[Path], Argument(help="Photographs, or folders of them.")],
+    out: Annotated[Path, Option(help="The folder for the table, the pictures and the gallery.")],
+    model: Annotated[
+        Path | None, Option(help="A model from train, instead of the shipped one.")
+    ] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="Photographs at once; by default one a core.")
+    ] = None,
+) -> None:
+    """Measure disc, cup, CDR and depth in photographs."""
+    from benchmark.measuring.batch import measure_all
+    from benchmark.terminal import following
+
+    with following("measuring"):
+        counts = measure_all(paths, out, model, jobs)
+    print(", ".join(f"{counts[status]} {status}" for status in ("ok", "review", "failed")))
+    print(f"Table: {out / 'measurements.csv'}\nGallery: {out / 'index.html'}")
+
+
+def main() -> None:
+    """Run the command line, and end users' errors with their message alone."""
+    # `python -m` puts this folder on the path, for --methods module:Class; so does the script.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        app(prog_name="cupdepth")
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,69 @@
+"""The contract that every method keeps, as a check that your own tests can import."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmark import registry, scoring
+from benchmark.datasets import PHANTOM, Catalogue
+from benchmark.fits import Workspace
+from benchmark.planning import Planner
+from benchmark.profile import Experiment, Profile
+from onh.errors import NotFoundError
+from onh.eye import Eye
+from onh.method import Predictor
+from onh.storage import Store
+
+
+class ContractError(AssertionError):
+    """A method does not behave as the benchmark expects."""
+
+
+def _answer(method: Predictor, task: str, eye: Eye) -> dict[str, float] | None:
+    try:
+        prediction = method.predict(eye.photo)
+        if task == registry.DEPTH:
+            return scoring.score_depth(eye, prediction, None)
+        return scoring.score_segmentation(eye, prediction)
+    except NotFoundError:
+        return None
+
+
+def check_method(
+    method: str | type, settings: Mapping[str, Any] | None = None, profile: Profile | None = None
+) -> None:
+    """Fit a method on a few synthetic eyes, and raise ContractError if it breaks the contract.
+
+    `method` is a class that can be imported, "module:Class", or a method's name. It must give
+    the maps of its tasks in the photograph's coordinates, for at least one eye. Predicting must
+    change nothing, and the same seed must give the same answers, also after saving and loading.
+    """
+    name = method if isinstance(method, str) else f"{method.__module__}:{method.__name__}"
+    sizes = profile or Profile(
+        "contract", (), Profile.named("quick").classes, {name: settings or {}}, eyes=6
+    )
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        planner = Planner(Catalogue(None, Store(folder / "eyes")), sizes, seed=0)
+        tasks = registry.entry_of(name).tasks
+        plan = planner.plan([Experiment(task, PHANTOM, "holdout", name) for task in tasks])
+        if plan.skipped:
+            raise ContractError(f"{name} cannot run: {', '.join(plan.skipped.values())}")
+        for experiment, (trial,) in plan.trials.items():
+            first, loaded, second = (
+                trial.fit.obtain(Workspace(folder / cache, "cpu")).method for cache in "aab"
+            )
+            eyes = trial.test[:3]
+            answers = [_answer(first, experiment.task, eye) for eye in eyes]
+            if not any(answers) or not all(np.isfinite([*a.values()]).all() for a in answers if a):
+                raise ContractError(f"{name} gives no usable {experiment.task} for the eyes")
+            for fitted, fault in (
+                (first, "answers differently when asked again"),
+                (loaded, "answers differently when it is fitted or loaded again"),
+                (second, "answers differently after a second fit with the same seed"),
+            ):
+                if [_answer(fitted, experiment.task, eye) for eye in eyes[::-1]] != answers[::-1]:
+                    raise ContractError(f"{name} {fault}")

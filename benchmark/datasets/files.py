@@ -1,0 +1,49 @@
+"""Finding a data set's files wherever they lie below the data folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.folders import walk
+from onh.errors import InputError
+from onh.images import SUFFIXES
+from onh.storage import file_digest, key_of
+
+IMAGE = "(?:" + "|".join(re.escape(suffix) for suffix in sorted(SUFFIXES)) + ")"
+"""A regular expression for the suffix of any picture."""
+
+
+class Tree:
+    """The files below a folder, listed once."""
+
+    def __init__(self, root: Path) -> None:
+        if not root.is_dir():
+            raise InputError(f"{root}: no such folder")
+        self.root, self.files = root, list(walk(root))
+
+    def find(self, pattern: str, below: Path | None = None) -> dict[str, Path]:
+        """Files whose whole name matches in any letter case, by the first group in upper case."""
+        expression = re.compile(pattern, re.IGNORECASE)
+        found: dict[str, Path] = {}
+        for path in self.files:
+            match = expression.fullmatch(path.name)
+            if match and (below is None or path.is_relative_to(below)):
+                found.setdefault(match[1].upper(), path)
+        return found
+
+
+def need(found: dict[str, Path], key: str, what: str, folder: Path) -> Path:
+    """A file that the data set must have."""
+    if key not in found:
+        raise InputError(f"{folder}: {what} is missing")
+    return found[key]
+
+
+@dataclass(frozen=True)
+class LabelFiles:
+    """Labels that are read from files."""
+
+    paths: tuple[Path, ...]
+
+    def digest(self) -> str:
+        return key_of(type(self).__name__, [file_digest(path) for path in self.paths])

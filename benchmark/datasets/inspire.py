@@ -1,0 +1,85 @@
+"""INSPIRE-stereo (Tang et al. 2011): 30 stereo pairs with depth from OCT.
+
+This reader follows a description of the download and has not been tried on it. It stops
+wherever the files differ from that description, and `registration_sheet` shows what it read.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.datasets.files import LabelFiles, Tree
+from benchmark.datasets.rasters import read_depth
+from onh.errors import InputError
+from onh.eye import Eye
+from onh.geometry import Layer
+from onh.images import open_image
+from onh.photo import ImageFile, Photo
+from onh.storage import Store
+
+
+@dataclass(frozen=True)
+class OctDepth(LabelFiles):
+    """A grey map of the first frame's size, in which the cup is dark, as both papers draw it."""
+
+    def read(self, photo: Photo) -> dict[str, Layer]:
+        path = self.paths[0]
+        depth = -read_depth(path)
+        if depth.shape != photo.shape:
+            cause = "its size differs from its photograph's, so where it lies on it is unknown"
+            raise InputError(f"{path}: {cause}; register it and use images/ and depth/ folders")
+        return {"depth": Layer.whole(depth)}
+
+
+def read(tree: Tree, store: Store | None) -> list[Eye]:
+    tiffs = [path for path in tree.files if path.suffix.lower() in (".tif", ".tiff")]
+    depths = [path for path in tiffs if "transdepth" in path.name.lower()]
+    eyes = []
+    for depth in depths:
+        pair = _pair_of(depth, [p for p in tiffs if p.parent == depth.parent and p not in depths])
+        patient = depth.parent.name
+        photo = Photo(ImageFile(pair), store)
+        eyes.append(
+            Eye(
+                "inspire",
+                f"{patient}-{pair.stem}",
+                photo,
+                surface=OctDepth((depth,)),
+                patient=patient,
+            )
+        )
+    if len({eye.id for eye in eyes}) < len(eyes):
+        raise InputError(
+            f"{depths[0].parent.parent}: two TransDepth files belong to one photograph"
+        )
+    if eyes and sum(map(_cup_is_deep, eyes)) <= len(eyes) / 2:
+        cause = "the disc is not dark in most depth maps, so their sign or position is unexpected"
+        raise InputError(f"{depths[0].parent.parent}: {cause}")
+    return eyes
+
+
+def _pair_of(depth: Path, neighbours: list[Path]) -> Path:
+    """The photograph whose name is contained in the depth map's."""
+
+    def letters(name: str) -> str:
+        return "".join(filter(str.isalnum, name.lower().replace("transdepth", "")))
+
+    matches = [path for path in neighbours if letters(path.stem) == letters(depth.stem)]
+    matches = matches or [path for path in neighbours if letters(path.stem) in letters(depth.stem)]
+    if len(matches) != 1:
+        raise InputError(f"{depth}: {len(matches)} photographs beside it match its name, not one")
+    try:
+        with open_image(matches[0]) as image:
+            frames = getattr(image, "n_frames", 1)
+    except OSError as error:
+        raise InputError(f"{matches[0]}: damaged, or not a TIFF file") from error
+    if frames != 2:
+        raise InputError(f"{matches[0]}: has {frames} frames, not the two of a stereo pair")
+    return matches[0]
+
+
+def _cup_is_deep(eye: Eye) -> bool:
+    depth = eye.depth.on(eye.photo.crop, 32, np.nan)
+    middle = depth[12:20, 12:20]
+    return bool(np.isfinite(middle).any() and np.nanmean(middle) > np.nanmean(depth))

@@ -1,0 +1,46 @@
+"""Matching photographs, labels and table rows whose names are written differently."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from onh.images import SUFFIXES
+
+LABEL_SUFFIXES = SUFFIXES | {".mat", ".npy"}
+_TAG = re.compile(r"[-_. ](mask|seg|segmentation|label|gt|pred|prediction|disc|od|cup|oc|depth)$")
+
+
+def plain(text: str) -> str:
+    """Text without differences of letter case, Unicode form or, in a number, leading zeros."""
+    text = unicodedata.normalize("NFKC", text).strip().lstrip("'").casefold()
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
+    return number[1] if number else text
+
+
+def id_key(name: str) -> str:
+    """What identifies an eye in a file's name or a table's cell: no folder and no extension."""
+    name = re.split(r"[/\\]", name.strip())[-1]
+    while (suffix := Path(name).suffix).lower() in LABEL_SUFFIXES:
+        name = name.removesuffix(suffix)
+    # Only spreadsheets turn 7 into 7.0, and "7.0.jpg" is not "7.jpg".
+    return plain(name) if "." not in name else unicodedata.normalize("NFKC", name).casefold()
+
+
+def resolve(name: str, known: Collection[str]) -> str:
+    """The key of a label or a row: its own, or else that without a tag such as "_mask"."""
+    key = id_key(name)
+    for candidate in (key, plain(key), id_key(_TAG.sub("", key))):
+        if candidate in known:
+            return candidate
+    return key
+
+
+def by_key(paths: Iterable[Path], known: Collection[str], problems: list[str]) -> dict[str, Path]:
+    """Files by the key of their eye. Two files for one eye are added to `problems`."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        key = resolve(path.name, known)
+        if found.setdefault(key, path) != path:
+            problems.append(f"{path}: duplicate id, as in {found[key]}")
+    return found

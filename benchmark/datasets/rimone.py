@@ -1,0 +1,75 @@
+"""RIM-ONE r3 (Fumero et al.): 159 side-by-side stereo pairs, outlined on the left half."""
+
+from pathlib import Path
+
+from benchmark.datasets.files import IMAGE, LabelFiles, Tree, need
+from benchmark.datasets.rasters import on_photo
+from onh import locate, stereo
+from onh.eye import Eye
+from onh.geometry import Layer
+from onh.images import read_rgb
+from onh.photo import ImageFile, Photo
+from onh.storage import Array, Store, key_of
+
+# The split of Maninis et al. 2016, by class and number. The download has none.
+_TEST = {
+    "G": {2, *range(22, 32)},
+    "N": {1, 2, 3, 4, 17, 18, 20, 21, 22, 23, *range(28, 45), *range(46, 52), 78},
+    "S": {*range(2, 10), *range(29, 36)},
+}
+_NAME = r"([NGS]-\d+-[LR])"
+
+
+def halves(pair: Array) -> tuple[Array, Array]:
+    """The left and the right view of a side-by-side pair."""
+    half = pair.shape[1] // 2
+    return pair[:, :half], pair[:, half : 2 * half]
+
+
+class AverageMasks(LabelFiles):
+    def read(self, photo: Photo) -> dict[str, Layer]:
+        layers = {}
+        for name, path in zip(("disc", "cup"), self.paths, strict=True):
+            layers[name] = on_photo(read_rgb(path)[..., 0] > 127, photo, path)
+        return layers
+
+
+class StereoDepth(LabelFiles):
+    def read(self, photo: Photo) -> dict[str, Layer]:
+        return {"depth": stereo.stereo_depth(*halves(read_rgb(self.paths[0])), photo.crop)}
+
+    def digest(self) -> str:
+        return key_of(super().digest(), stereo.VERSION, locate.VERSION)
+
+
+def read(tree: Tree, store: Store | None) -> list[Eye]:
+    discs = tree.find(rf"{_NAME}-Disc-Avg{IMAGE}")
+    cups = tree.find(rf"{_NAME}-Cup-Avg{IMAGE}")
+    if not discs and not cups:
+        return []
+    pairs: dict[str, Path] = {}
+    for folder in sorted({mask.parent.parent for mask in (*discs.values(), *cups.values())}):
+        pairs |= tree.find(rf"{_NAME}{IMAGE}", folder)
+    names = sorted(pairs | discs | cups)
+    eyes = []
+    for name in names:
+        kind, digits, side = name.split("-")
+        pair = need(pairs, name, f"the stereo pair {name}.jpg", tree.root)
+        disc = need(discs, name, f"{name}-Disc-Avg.png", tree.root)
+        cup = need(cups, name, f"{name}-Cup-Avg.png", tree.root)
+        # A left eye and the next-numbered right eye are likely one patient's.
+        fellow = f"{kind}-{int(digits) - 1}-L"
+        eyes.append(
+            Eye(
+                "rimone",
+                name,
+                Photo(ImageFile(pair, left_half=True), store),
+                AverageMasks((disc, cup)),
+                surface=StereoDepth((pair,)),
+                split="test" if int(digits) in _TEST[kind] else "train",
+                patient=fellow if side == "R" and fellow in names else name,
+                glaucoma=kind != "N",
+                side="left" if side == "L" else "right",
+            )
+        )
+    return eyes

@@ -1,0 +1,104 @@
+"""The report. Every table, verdict and plot is generated from a run's folder."""
+
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import pandas as pd
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from benchmark import statistics
+from benchmark.datasets import PHANTOM
+from benchmark.registry import DEPTH
+from benchmark.report import claims, tables
+from benchmark.results import ROW, Results, file_name, write_csv
+from onh.errors import InputError
+from onh.storage import write_text
+
+
+def markdown_text(value: object) -> str:
+    """Text that stays text in a Markdown line or table cell."""
+    text = re.sub(r"\s+", " ", str(value))
+    text = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", lambda match: "\\" + match[0], text)
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _section(
+    key: tuple[str, ...], summary: pd.DataFrame, eyes: pd.DataFrame, folder: Path
+) -> dict[str, Any]:
+    task, dataset, protocol = key
+    name = file_name(*key)
+    experts = eyes.drop_duplicates("eye").get("expert_cdr_error", pd.Series()).dropna()
+    sheets = (f"sheets/{name}.jpg", f"sheets/{name}.surfaces.png")
+    return {
+        "title": tables.title_of(*key),
+        "tables": tables.full(task, summary[(summary[ROW[:3]] == list(key)).all(axis=1)], eyes),
+        "depth": task == DEPTH,
+        "stereo": (task, dataset) == (DEPTH, "rimone"),
+        "straddling": (dataset, protocol) == ("rimone", "holdout"),
+        "yardstick": experts.mean() if len(experts) else None,
+        "plot": quote(f"plots/{name}.png"),
+        "sheets": [quote(sheet) for sheet in sheets if (folder / sheet).exists()],
+    }
+
+
+def _groups(scores: pd.DataFrame) -> list[tuple[tuple[str, ...], pd.DataFrame]]:
+    return [(tuple(map(str, key)), eyes) for key, eyes in scores.groupby(ROW[:3])]
+
+
+def page(results: Results, scores: pd.DataFrame, summary: pd.DataFrame) -> str:
+    """The report as Markdown."""
+    environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
+    environment.filters["text"] = markdown_text
+    template = environment.from_string(Path(__file__).with_name("page.md.j2").read_text("utf-8"))
+    overview, leaders = tables.overview(summary, scores)
+    tests = claims.paired_tests(scores)
+    return template.render(
+        record=results.record,
+        synthetic=(scores["dataset"] == PHANTOM).any(),
+        overview=overview,
+        leaders=leaders,
+        answers=claims.answers(tests),
+        paired=tables.paired(tests),
+        sections=[_section(key, summary, eyes, results.folder) for key, eyes in _groups(scores)],
+        published=tables.published(summary),
+    )
+
+
+def build(results: Results) -> pd.DataFrame:
+    """Write README.md, summary.csv and the plots, and return the summary."""
+    from benchmark.report import plots
+
+    scores = results.scores()
+    if scores.empty and not results.record["failed"]:
+        raise InputError(f"{results.folder}: holds no scores; run or score writes them")
+    summary = statistics.summarise(scores)
+    write_csv(results.folder / "summary.csv", summary)
+    write_text(results.folder / "README.md", page(results, scores, summary))
+    for key, eyes in _groups(scores):
+        path = results.folder / "plots" / f"{file_name(*key)}.png"
+        plots.draw(key[0], tables.title_of(*key), eyes, path)
+    return summary
+
+
+def show(results: Results, summary: pd.DataFrame) -> None:
+    """Print the main tables, and what was skipped or failed."""
+    console = Console(markup=False, highlight=False)
+    console.width = max(console.width, 100)
+    for table in tables.brief(summary):
+        shown = rich.table.Table(
+            *table.header, title=Text(table.title), title_justify="left", min_width=60
+        )
+        for row in table.rows:
+            shown.add_row(*map(Text, row))
+        console.print(shown)
+    for kind in ("skipped", "failed"):
+        for name, cause in sorted(results.record[kind].items()):
+            console.print(f"{kind}: {name}: {cause}", soft_wrap=True)
+    if caveat := results.record.get("caveat"):
+        console.print(caveat, soft_wrap=True)
+    console.print(f"Report: {results.folder / 'README.md'}", soft_wrap=True)

@@ -1,0 +1,211 @@
+"""The report's tables, as text that both the terminal and the Markdown page show."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from benchmark.datasets import PHANTOM
+from benchmark.registry import DEPTH, METHODS, SEGMENTATION
+from benchmark.report.claims import headline_metric
+from benchmark.results import ROW
+
+_SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
+    DEPTH: {"Correlation and RMSE": ("corr", "rmse", "corr_residual")},
+    SEGMENTATION: {
+        "F-score and boundary error": (
+            "disc_dice",
+            "cup_dice",
+            "disc_boundary_px",
+            "cup_boundary_px",
+        ),
+        "Overlap error and balanced accuracy": (
+            "disc_overlap_error",
+            "cup_overlap_error",
+            "disc_balanced_accuracy",
+            "cup_balanced_accuracy",
+        ),
+        "CDR": (
+            "cdr_error",
+            "cdr_rmse",
+            "area_ratio_rmse",
+            "cdr_error_normal",
+            "cdr_error_glaucoma",
+        ),
+        "Glaucoma from CDR": ("glaucoma_auc", "glaucoma_sensitivity", "glaucoma_specificity"),
+    },
+}
+_BRIEF = ("corr", "rmse", "corr_residual", "disc_dice", "cup_dice", "cup_boundary_px", "cdr_error")
+_PROTOCOLS = {
+    "holdout": "hold-out",
+    "5fold": "five-fold",
+    "10fold": "ten-fold",
+    "loo": "leave-one-out",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def family(method: str) -> str:
+    entry = METHODS.get(method.partition("+seed")[0])
+    return entry.family if entry else "own"
+
+
+def in_order(methods: Iterable[str]) -> list[str]:
+    place = {name: index for index, name in enumerate(METHODS)}
+    return sorted(set(methods), key=lambda name: (place.get(name.partition("+seed")[0], 99), name))
+
+
+def _label(method: str) -> str:
+    return f"{method} ({family(method)})" if family(method) in ("floor", "upper bound") else method
+
+
+def dataset_label(dataset: object) -> str:
+    return f"{dataset} (synthetic)" if dataset == PHANTOM else str(dataset)
+
+
+def title_of(task: object, dataset: object, protocol: object) -> str:
+    how = _PROTOCOLS.get(str(protocol), protocol)
+    return f"{str(task).capitalize()}: {dataset_label(dataset)}, {how}"
+
+
+def _number(metric: str, value: float) -> str:
+    return f"{value:.1f}" if metric.endswith("_px") else f"{value:.3f}"
+
+
+def metric_table(
+    title: str, summary: pd.DataFrame, metrics: Sequence[str], intervals: bool = True
+) -> Table:
+    """Methods against metrics, from one experiment table's part of the summary."""
+    metrics = [metric for metric in metrics if metric in set(summary["metric"])]
+    cells = {}
+    for row in summary.to_dict("records"):
+        mean, low, high = (_number(row["metric"], row[name]) for name in ("mean", "low", "high"))
+        cells[row["method"], row["metric"]] = f"{mean} ({low} to {high})" if intervals else mean
+    rows = [
+        [_label(method), *(cells.get((method, metric), "") for metric in metrics)]
+        for method in in_order(summary["method"])
+    ]
+    return Table(title, ["method", *metrics], rows if metrics else [])
+
+
+def brief(summary: pd.DataFrame) -> list[Table]:
+    """One table of the main means for each task, data set and protocol."""
+    tables = []
+    for key, part in summary.groupby(ROW[:3]):
+        table = metric_table(
+            f"{title_of(*key)}, {part['n'].max()} eyes", part, _BRIEF, intervals=False
+        )
+        lost = part.groupby("method")["lost"].max()
+        rows = [
+            [*row, str(lost[name])]
+            for row, name in zip(table.rows, in_order(lost.index), strict=True)
+        ]
+        tables.append(Table(table.title, [*table.header, "lost"], rows))
+    return tables
+
+
+def full(task: str, summary: pd.DataFrame, scores: pd.DataFrame) -> list[Table]:
+    """Every table of one task, data set and protocol."""
+    tables = [metric_table(title, summary, metrics) for title, metrics in _SECTIONS[task].items()]
+    costs = []
+    for method in in_order(scores["method"]):
+        eyes = scores[scores["method"] == method]
+        fit, each = eyes.groupby("fold")["fit_s"].first().mean(), eyes["predict_s"].median()
+        times = [
+            "" if pd.isna(fit) else f"{fit:.0f}",
+            "" if pd.isna(each) else f"{1000 * each:.0f}",
+        ]
+        counts = [str(len(eyes)), str((eyes["lost"] != "").sum())]
+        costs.append([_label(method), *counts, eyes["trained_on"].iloc[0], *times])
+    header = [
+        "method",
+        "eyes",
+        "lost",
+        "eyes that reached the first fold's fit",
+        "fit, s",
+        "a photograph, ms",
+    ]
+    return [table for table in tables if table.rows] + [
+        Table("Failures, data and time", header, costs)
+    ]
+
+
+def overview(summary: pd.DataFrame, scores: pd.DataFrame) -> tuple[Table, list[str]]:
+    """Each method's headline figure on each data set, and a sentence on each column's best."""
+    columns: dict[str, pd.Series] = {}
+    sentences = []
+    for (task, dataset), part in summary.groupby(ROW[:2]):
+        sizes = part.groupby("protocol")["method"].nunique()
+        protocol = "holdout" if "holdout" in sizes else sizes.idxmax()
+        metric = headline_metric(str(task), scores[(scores["dataset"] == dataset)])
+        part = part[(part["protocol"] == protocol) & (part["metric"] == metric)].set_index("method")
+        name = f"{dataset_label(dataset)} {metric}" + f" ({protocol})" * (protocol != "holdout")
+        columns[name] = part["mean"]
+        ranked = part[[family(method) != "upper bound" for method in part.index]]["mean"]
+        floors = ranked[[family(method) == "floor" for method in ranked.index]]
+        if len(ranked):
+            floor = f"; the best floor has {floors.max():.3f}" if len(floors) else ""
+            sentences.append(
+                f"The highest {name} is {ranked.idxmax()}'s, {ranked.max():.3f}{floor}."
+            )
+    rows = [
+        [_label(method), *(f"{c[method]:.3f}" if method in c else "" for c in columns.values())]
+        for method in in_order(summary["method"])
+    ]
+    return Table("Overview", ["method", *columns], rows), sentences
+
+
+def paired(tests: pd.DataFrame) -> list[Table]:
+    header = ["method", "against", "data", "metric", "difference", "p (Holm)", "verdict"]
+    return [
+        Table(
+            str(question),
+            header,
+            [
+                [
+                    test["first"],
+                    test["second"],
+                    f"{dataset_label(test['dataset'])}, {test['protocol']}",
+                    test["metric"],
+                    f"{test['gain']:+.3f} ({test['low']:+.3f} to {test['high']:+.3f})",
+                    f"{test['p']:.3f}" if test["p"] >= 0.001 else "< 0.001",
+                    test["verdict"],
+                ]
+                for test in asked.to_dict("records")
+            ],
+        )
+        for question, asked in tests.groupby("question", sort=False)
+    ]
+
+
+def published(summary: pd.DataFrame) -> Table:
+    """Published figures beside ours for the same method, or beside the shipped model's."""
+    ours = summary.set_index([*ROW[1:], "metric"])["mean"].to_dict()
+    rows = []
+    figures = pd.read_csv(
+        Path(__file__).with_name("published.csv"), dtype=str, keep_default_na=False
+    )
+    for figure in figures.to_dict("records"):
+        dataset, protocol, method, metric = (figure[name] for name in (*ROW[1:], "metric"))
+        notes = [figure["note"]]
+        if dataset == "inspire" and (dataset, protocol, method, metric) not in ours:
+            dataset = "rimone"
+            notes.append("other data, not comparable: ours is RIM-ONE's stereo depth")
+        if figure["source"].startswith("github"):
+            method = "cupdepth-shipped"
+            notes.append("ours is cupdepth-shipped")
+        if (value := ours.get((dataset, protocol, method, metric))) is not None:
+            theirs = [
+                figure[name]
+                for name in ("source", "method", "dataset", "protocol", "metric", "value")
+            ]
+            rows.append([*theirs, _number(metric, value), "; ".join(filter(None, notes))])
+    header = ["source", "method", "data", "protocol", "metric", "published", "ours", "differences"]
+    return Table("Published figures", header, rows)
