@@ -62,6 +62,13 @@ class Fit:
     def fits(self) -> Iterator["Fit"]:
         yield self
 
+    def lineage(self) -> Iterator["Fit"]:
+        """This fit and all that it rests on."""
+        yield self
+        for part in self.given.values():
+            for fit in part.fits():
+                yield from fit.lineage()
+
     def record_path(self, cache: Path) -> Path:
         """Written after the model, so it marks the fit as finished."""
         return cache / "fits" / f"{self.key}.json"

@@ -1,32 +1,41 @@
 """`score`: another tool's masks or depth maps, scored exactly as a built-in method's."""
 
-import csv
-import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmark import registry, splits
-from benchmark.datasets import Catalogue, own
-from benchmark.datasets.naming import by_key, id_key
-from benchmark.datasets.rasters import read_depth, read_raster
+from benchmark.datasets import Catalogue
+from benchmark.datasets.label_folders import LabelIndex, label_folders
+from benchmark.datasets.naming import id_key
+from benchmark.datasets.rasters import read_depth
 from benchmark.fits import Fit, Workspace
+from benchmark.measuring.pictures import window_of
 from benchmark.planning import LABEL
 from benchmark.profile import Experiment
 from benchmark.registry import DEPTH, SEGMENTATION
 from benchmark.results import Results, environment
-from benchmark.spreadsheet import from_text
+from benchmark.splits import Fold
 from benchmark.trials import score_eye
 from onh import progress
 from onh.errors import InputError, NotFoundError
 from onh.eye import Eye
-from onh.geometry import Crop, Layer
-from onh.method import Prediction
+from onh.geometry import Layer
+from onh.method import Prediction, Predictor
 from onh.photo import Photo, path_of
 
 _FLOOR_EYES = 500
 """Enough for a mean; more would only make scoring a large set slower."""
+_UNKNOWN = {"job": "outside", "trained_on": "not known", "fit_s": None, "predict_s": None}
+
+
+def _key(eye: Eye) -> str:
+    """Predictions are named after photographs, or after the ids of eyes that have no file."""
+    path = path_of(eye.photo)
+    return id_key(path.name if path else eye.id)
 
 
 class PredictionFolder:
@@ -35,65 +44,70 @@ class PredictionFolder:
     def __init__(self, folder: Path, eyes: Sequence[Eye], task: str | None) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder")
-        parts = {
-            name: path for name, path in own.subfolders(folder).items() if name in own.LABEL_FOLDERS
-        }
-        if not parts:
-            is_depth = task == DEPTH or (
-                task is None and (folder.name.lower() == "depth" or not eyes[0].has("disc"))
-            )
-            parts = {"depth" if is_depth else "masks": folder}
-        # A file may carry the eye's id or its photograph's name.
-        self.keys = {
-            eye.name: id_key((path_of(eye.photo) or Path(f"{eye.id}.png")).name) for eye in eyes
-        }
-        problems: list[str] = []
-        known = set(self.keys.values())
-        self.files = {
-            kind: by_key(own.label_files(path), known, problems) for kind, path in parts.items()
-        }
+        looks_deep = folder.name.lower() == "depth" or not eyes[0].has("disc")
+        loose = "depth" if task == DEPTH or (task is None and looks_deep) else "masks"
+        known, problems = set(map(_key, eyes)), list[str]()
+        self.index = LabelIndex(label_folders([folder]) or [(loose, folder)], known, problems)
         if problems:
-            raise InputError(
-                "\n  ".join([f"{folder} has several predictions for one eye:", *problems])
-            )
-        self.windows = _depth_windows(folder)
-        if not any(known & files.keys() for files in self.files.values()):
-            raise InputError(
-                f"{folder}: no file is named after an eye of the data set, such as {eyes[0].id}.png"
-            )
+            raise InputError("\n  ".join([f"{folder} has several files for one eye:", *problems]))
+        if not any(known & files.keys() for files in self.index.files.values()):
+            raise InputError(f"{folder}: no file is named after an eye, such as {eyes[0].id}.png")
 
     @property
     def tasks(self) -> list[str]:
         offered = {DEPTH: {"depth"}, SEGMENTATION: {"masks", "disc"}}
-        return [task for task, kinds in offered.items() if kinds & self.files.keys()]
+        return [task for task, kinds in offered.items() if kinds & self.index.files.keys()]
 
     def predict(self, task: str, eye: Eye) -> Prediction:
-        key = self.keys[eye.name]
-        if task == DEPTH and (path := self.files["depth"].get(key)):
-            if window := self.windows.get(path):
-                return Prediction(depth=window.place(read_raster(path)))
+        if task == SEGMENTATION and (masks := self.index.masks(_key(eye))):
+            return Prediction(**masks.read(eye.photo, strict=False))
+        if task == DEPTH and (file := self.index.depth(_key(eye))):
+            (path,) = file.paths
             depth = read_depth(path)
+            if window := window_of(path):
+                return Prediction(depth=window.place(depth))
             if not np.isclose(np.divide(*depth.shape), np.divide(*eye.photo.shape), rtol=0.02):
                 raise InputError(f"{path}: its proportions are not those of the whole photograph")
             return Prediction(depth=Layer.whole(depth, eye.photo.shape))
-        if task == SEGMENTATION and (masks := own.mask_files(self.files, key)):
-            return Prediction(**masks.read(eye.photo, strict=False))
         raise NotFoundError("no prediction")
 
 
-def _depth_windows(folder: Path) -> dict[Path, Crop]:
-    """Where the depth maps of a folder that `measure` wrote lie on their photographs."""
-    table = folder / "measurements.csv"
-    if not table.exists():
-        return {}
-    with table.open(encoding="utf-8-sig", newline="") as file:
-        return {
-            folder / from_text(row["depth"]): Crop(
-                float(row["depth_x_px"]), float(row["depth_y_px"]), float(row["depth_side_px"])
-            )
-            for row in csv.DictReader(file)
-            if row.get("depth_side_px")
-        }
+@dataclass
+class _Floor:
+    """A fold's floor, fitted only once an eye is lost or the mean depth map is needed."""
+
+    task: str
+    train: Sequence[Eye]
+    cache: Path
+
+    @cached_property
+    def _method(self) -> Predictor:
+        name = registry.FLOORS[self.task]
+        entry, eyes = registry.METHODS[name], splits.sample(self.train, _FLOOR_EYES, 0)
+        if not eyes:
+            raise InputError("the floor for lost eyes and corr_residual needs a training eye")
+        fit = Fit(name, entry, registry.version_of(entry), {}, 0, eyes)
+        return fit.obtain(Workspace(self.cache)).method
+
+    def predict(self, photo: Photo) -> Prediction:
+        return self._method.predict(photo)
+
+
+def _folds(eyes: Sequence[Eye], results: Results) -> tuple[str, list[Fold]]:
+    """The protocol and folds of the run in `results`, or else those that such a run would have.
+
+    The predictions need no training eyes, but the floor does.
+    """
+    dataset, whole = eyes[0].dataset, splits.holdout(eyes)
+    protocol = "holdout" if whole.test else "5fold"
+    if folds := results.folds(dataset, protocol, eyes):
+        return protocol, folds
+    patients = len({eye.group for eye in eyes})
+    if whole.test and whole.train:
+        return protocol, [whole]
+    if patients == 1:
+        return protocol, [Fold((), tuple(eyes))]
+    return protocol, splits.k_fold(eyes, min(5, patients), results.record.get("seed", 0))
 
 
 def score(
@@ -105,48 +119,26 @@ def score(
     task: str | None,
     cache: Path,
 ) -> None:
-    """Add the predictions' scores on the test split, or on all eyes if there is none.
-
-    In a folder that holds a hold-out run on this data set, they are scored on that run's eyes.
-    """
+    """Add the predictions' scores on the test split, or on all eyes if there is none."""
     if name in registry.METHODS:
         raise InputError(f"{name!r} is a built-in method's name; choose another with --name")
     eyes = catalogue.eyes(dataset)
-    predictions, fold = PredictionFolder(folder, eyes, task), splits.holdout(eyes)
-    train, test = (fold.train or fold.test, fold.test or fold.train)
-    protocol = "holdout" if fold.test else "5fold" if results.split(dataset, "5fold") else "all"
-    if used := results.split(dataset, protocol):
-        train, test = (tuple(eye for eye in side if eye.id in used) for side in (train, test))
-    tasks = [
-        t for t in predictions.tasks if task in (None, t) and any(e.has(LABEL[t]) for e in test)
-    ]
+    predictions = PredictionFolder(folder, eyes, task)
+    tasks = [t for t in predictions.tasks if task in (None, t) and eyes[0].has(LABEL[t])]
     if not tasks:
-        raise InputError(
-            f"{dataset} has no labels to score {' or '.join(predictions.tasks)} against"
-        )
+        raise InputError(f"{dataset} has no labels for these predictions")
+    results.retire_other_data(eyes)
+    protocol, folds = _folds(eyes, results)
+    done, total = 0, len(tasks) * sum(len(fold.test) for fold in folds)
     for task in tasks:
-        entry = registry.METHODS[registry.FLOORS[task]]
-        labelled = splits.sample([e for e in train if e.has(LABEL[task])], _FLOOR_EYES, 0)
-        fit = Fit(registry.FLOORS[task], entry, registry.version_of(entry), {}, 0, labelled)
-        floor, rows = _Lazy(fit, Workspace(cache)), []
-        scored = [eye for eye in test if eye.has(LABEL[task])]
-        for done, eye in enumerate(scored, 1):
-            row, _ = score_eye(task, eye, functools.partial(predictions.predict, task, eye), floor)
-            rows.append(
-                row
-                | {"job": "outside", "trained_on": "not known", "fit_s": None, "predict_s": None}
-            )
-            progress.report(done, len(scored))
-        results.save_scores(Experiment(task, dataset, protocol, name), [rows])
+        scores = []
+        for fold in folds:
+            floor, rows = _Floor(task, fold.train, cache), []
+            for eye in fold.test:
+                row, _ = score_eye(task, eye, partial(predictions.predict, task, eye), floor)
+                rows.append(row | _UNKNOWN)
+                progress.report(done := done + 1, total)
+            scores.append(rows)
+        results.save_scores(Experiment(task, dataset, protocol, name), scores)
     results.record = environment() | results.record
     results.save_record()
-
-
-class _Lazy:
-    """A floor that is fitted only if an eye is lost or a mean depth map is needed."""
-
-    def __init__(self, fit: Fit, workspace: Workspace) -> None:
-        self._obtain = functools.cache(lambda: fit.obtain(workspace).method)
-
-    def predict(self, photo: Photo) -> Prediction:
-        return self._obtain().predict(photo)

@@ -29,6 +29,8 @@ class Plan:
     skipped: dict[Experiment, str] = field(default_factory=dict)
     folds: dict[tuple[str, str], list[Fold]] = field(default_factory=dict)
     """By data set and protocol."""
+    data: dict[str, Sequence[Eye]] = field(default_factory=dict)
+    """All eyes of each data set that is tested."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,7 @@ class Planner:
                 folds = self._folds(experiment.dataset, experiment.protocol)
                 plan.trials[experiment] = [self._trial(experiment, n) for n in range(len(folds))]
                 plan.folds[experiment.dataset, experiment.protocol] = folds
+                plan.data[experiment.dataset] = self.catalogue.eyes(experiment.dataset)
             except (SkipError, TooFewError) as reason:
                 plan.skipped[experiment] = str(reason)
         return plan

@@ -11,11 +11,12 @@ from urllib.parse import quote
 import pandas as pd
 
 from benchmark.profile import Experiment
-from benchmark.splits import Fold
+from benchmark.splits import Fold, apart
 from benchmark.spreadsheet import as_text, from_text
 from benchmark.workers import core_count
 from onh.errors import InputError
-from onh.storage import write_text
+from onh.eye import Eye
+from onh.storage import key_of, write_text
 
 FORMAT = 1
 ROW = ["task", "dataset", "protocol", "method"]
@@ -85,6 +86,7 @@ class Results:
             "skipped": {},
             "failed": {},
             "settings": {},
+            "data": {},
         }
         path = folder / "run.json"
         if path.exists():
@@ -144,10 +146,29 @@ class Results:
     def _split_path(self, dataset: str, protocol: str) -> Path:
         return self.folder / "splits" / f"{file_name(dataset, protocol)}.csv"
 
-    def split(self, dataset: str, protocol: str) -> set[str]:
-        """The ids of the eyes that this folder's run used; none if there was no such run."""
+    def folds(self, dataset: str, protocol: str, eyes: Sequence[Eye]) -> list[Fold]:
+        """The folds that `save_split` wrote; none if this folder has no such run."""
         path = self._split_path(dataset, protocol)
-        return set(_read_csv(path)["eye"]) if path.exists() else set()
+        if not path.exists():
+            return []
+        table = _read_csv(path)
+        fold_of = dict(zip(table["eye"], table["tested_in_fold"], strict=True))
+        used = [eye for eye in eyes if eye.id in fold_of]
+        numbers = sorted(set(fold_of.values()) - {""}, key=int)
+        return [apart(used, [eye for eye in used if fold_of[eye.id] == n]) for n in numbers]
+
+    def retire_other_data(self, eyes: Sequence[Eye]) -> None:
+        """If a data set has changed, move its older scores to `outdated/`, out of the report."""
+        dataset, digest = eyes[0].dataset, key_of([(eye.digest, eye.split) for eye in eyes])
+        before, name = self.record["data"].get(dataset, digest), file_name(dataset)
+        if before != digest:
+            kept = self.folder / "outdated" / before
+            for pattern in (f"scores/*.{name}.*.*.csv", f"splits/{name}.*.csv"):
+                for path in self.folder.glob(pattern):
+                    kept.mkdir(parents=True, exist_ok=True)
+                    path.replace(kept / path.name)
+            print(f"{dataset} has changed, so its earlier scores are now in {kept}.")
+        self.record["data"][dataset] = digest
 
     def scores(self) -> pd.DataFrame:
         """Every eye's scores, without the older ones of an experiment that has since failed."""

@@ -35,7 +35,8 @@ def _patients(eyes: Sequence[Eye], seed: int | str) -> list[list[Eye]]:
     return [groups[name] for name in sorted(groups, key=lambda name: key_of(seed, name))]
 
 
-def _apart(eyes: Sequence[Eye], held: Sequence[Eye]) -> Fold:
+def apart(eyes: Sequence[Eye], held: Sequence[Eye]) -> Fold:
+    """The fold that tests `held` and trains on the rest of `eyes`."""
     names = {eye.name for eye in held}
     return Fold(
         tuple(eye for eye in eyes if eye.name not in names),
@@ -49,7 +50,7 @@ def sample(eyes: Sequence[Eye], count: int, seed: int | str) -> tuple[Eye, ...]:
     for patient in _patients(eyes, seed):
         if len(chosen) + len(patient) <= count:
             chosen += patient
-    return _apart(eyes, chosen).test
+    return apart(eyes, chosen).test
 
 
 def k_fold(eyes: Sequence[Eye], count: int, seed: int | str) -> list[Fold]:
@@ -60,11 +61,11 @@ def k_fold(eyes: Sequence[Eye], count: int, seed: int | str) -> list[Fold]:
     parts: list[list[Eye]] = [[] for _ in range(count)]
     for patient in patients:
         min(parts, key=len).extend(patient)
-    return [_apart(eyes, part) for part in parts]
+    return [apart(eyes, part) for part in parts]
 
 
 def holdout(eyes: Sequence[Eye]) -> Fold:
-    return _apart(eyes, [eye for eye in eyes if eye.split == "test"])
+    return apart(eyes, [eye for eye in eyes if eye.split == "test"])
 
 
 def validation(eyes: Sequence[Eye]) -> Fold:

@@ -66,9 +66,12 @@ class Study:
         results.record["caveat"] = self.profile.caveat
         results.record["skipped"] |= {str(e): reason for e, reason in plan.skipped.items()}
         results.record["settings"] |= {
-            e.method: {name: repr(value) for name, value in trials[0].fit.settings.items()}
-            for e, trials in plan.trials.items()
+            fit.name: {name: repr(value) for name, value in fit.settings.items()}
+            for trials in plan.trials.values()
+            for fit in trials[0].fit.lineage()
         }
+        for eyes in plan.data.values():
+            results.retire_other_data(eyes)
         for (dataset, protocol), folds in plan.folds.items():
             results.save_split(dataset, protocol, folds)
             if dataset == "inspire" and protocol == "5fold" and self.sheets:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -12,15 +13,21 @@ from deep.training import Batch
 from onh.errors import InputError
 from onh.eye import Eye
 from onh.geometry import Layer
-from onh.measures import unit_range
 from onh.method import Prediction
 from onh.photo import Photo
 from onh.pseudo_depth import pseudo_depth_of
 
 
-def centred(depth: Layer) -> Layer:
-    """A depth map scaled into the range of tanh, with room for its extremes."""
-    return Layer((1.6 * unit_range(depth.values) - 0.8).clip(-1, 1), depth.matrix)
+def as_target(depth: Layer, photo: Photo, size: int) -> Layer:
+    """A depth map over the shared crop, standardised on its middle and inside the range of tanh.
+
+    The corners, where stereo depth is noisiest, have no say in the scale.
+    """
+    values = depth.on(photo.crop, size, np.nan)
+    middle = values[size // 8 : -size // 8, size // 8 : -size // 8]
+    middle = middle[np.isfinite(middle)]
+    mean, spread = (middle.mean(), middle.std() + 1e-9) if middle.size else (np.nan, 1)
+    return photo.crop.place(((values - mean) / spread / 4 - 0.1).clip(-1, 1))
 
 
 @dataclass
@@ -28,14 +35,14 @@ class DepthNetwork(Fcn):
     """From the colour crop to depth, with a loss over the valid pixels."""
 
     fine_tuning: float = 1.0
+    recolour: bool = True
     regression: str = "l2"
     """One of "l2", "l1" and "berhu"."""
 
     targets = ("depth",)
 
     def labels(self, eye: Eye) -> dict[str, Layer]:
-        crop = eye.photo.crop
-        return {"depth": centred(crop.place(eye.depth.on(crop, self.size, float("nan"))))}
+        return {"depth": as_target(eye.depth, eye.photo, self.size)}
 
     def loss(self, output: Tensor, targets: Batch) -> Tensor:
         if self.regression not in losses.REGRESSION:
@@ -51,7 +58,7 @@ class PseudoDepthPretraining(DepthNetwork):
     """Learns to reconstruct pseudo-depth, which needs no label."""
 
     def labels(self, eye: Eye) -> dict[str, Layer]:
-        return {"depth": centred(pseudo_depth_of(eye.photo))}
+        return {"depth": as_target(pseudo_depth_of(eye.photo), eye.photo, self.size)}
 
 
 @dataclass
@@ -59,6 +66,7 @@ class DenoisingPretraining(Fcn):
     """Learns to take white noise out of the colour crop, which needs no label."""
 
     noise: float = 0.15
+    recolour: bool = True
 
     def build(self) -> EncoderDecoder:
         return EncoderDecoder(3, self.width, self.levels, self.block, self.dropout)

@@ -1,13 +1,14 @@
 """What all networks on the shared crop have in common: colour, batches, fitting, predicting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from deep import cameras
 from deep.devices import choose_device
 from deep.encoder_decoder import EncoderDecoder
 from deep.examples import Example, images_to, jitter, maps_to
@@ -50,6 +51,8 @@ class Fcn(Model):
     batch: int = 10
     rate: float = 1e-3
     noise: float = 0.02
+    recolour: bool = False
+    """Also vary the training crops' colours and lighting."""
     compile: bool = False
 
     targets: ClassVar[tuple[str, ...]] = ()
@@ -74,8 +77,12 @@ class Fcn(Model):
         strength = torch.rand(len(image), 1, 1, 1, device=image.device) * 2 * self.noise
         return [image + torch.randn_like(image[:1]) * strength, *inputs[1:]], targets
 
-    def inputs(self, views: Sequence[tuple[Example, Array]], device: torch.device) -> list[Tensor]:
+    def inputs(
+        self, views: Sequence[tuple[Example, Array]], device: torch.device, recolour: bool = False
+    ) -> list[Tensor]:
         images = images_to(device, [example.view(matrix, self.size) for example, matrix in views])
+        if recolour:
+            images = cameras.recolour(images)
         inputs = [standardise(images, torch.tensor(self.learnt["canonical"], device=device))]
         if "guide" in views[0][0].maps:
             guides = [example.map("guide", matrix, self.size)[None] for example, matrix in views]
@@ -103,7 +110,9 @@ class Fcn(Model):
                 np.array([example.map(name, matrix, self.size) for name in self.targets])
                 for example, matrix in views
             ]
-            return self.prepare(self.inputs(views, device), {"maps": maps_to(device, maps)})
+            return self.prepare(
+                self.inputs(views, device, self.recolour), {"maps": maps_to(device, maps)}
+            )
 
         return draw
 
@@ -136,6 +145,8 @@ class Fcn(Model):
 
     @torch.inference_mode()
     def output(self, photo: Photo) -> Tensor:
-        """(channels, size, size): the network's answer for the shared crop."""
-        view = self.example(photo, {}), photo.crop.matrix(self.size)
-        return self.infer(self.inputs([view], self.device))[0].cpu()
+        """(channels, size, size): the mean answer for the shared crop and its mirror image."""
+        example, crops = self.example(photo, {}), (photo.crop, replace(photo.crop, mirrored=True))
+        views = [(example, crop.matrix(self.size)) for crop in crops]
+        plain, mirrored = self.infer(self.inputs(views, self.device)).cpu()
+        return (plain + mirrored.flip(-1)) / 2

@@ -6,11 +6,11 @@ import numpy as np
 from torch import Tensor
 
 from deep import losses
-from deep.depth import centred
 from deep.encoder_decoder import EncoderDecoder
 from deep.fcn import Fcn
 from deep.training import Batch
 from onh.geometry import Layer
+from onh.measures import unit_range
 from onh.method import Prediction, depth_of
 from onh.outline import finish
 from onh.photo import Photo
@@ -21,7 +21,8 @@ from onh.vessels import inpaint
 def guide_map(depth: Layer, photo: Photo, size: int) -> Layer:
     """Any depth map as a guide: over the shared crop, without gaps, and from about -1 to 1."""
     values = depth.on(photo.crop, size, None)
-    return centred(photo.crop.place(inpaint(np.nan_to_num(values), np.isnan(values))))
+    filled = inpaint(np.nan_to_num(values), np.isnan(values))
+    return photo.crop.place((1.6 * unit_range(filled) - 0.8).clip(-1, 1))
 
 
 def from_classes(classes: Array, photo: Photo) -> Prediction:

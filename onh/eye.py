@@ -59,7 +59,7 @@ class Eye:
     @property
     def digest(self) -> str:
         """Covers everything that a fit or a score could read."""
-        facts = self.name, self.patient, self.glaucoma, self.side, self.expert_cdrs
+        facts = self.name, self.has_cup, self.patient, self.glaucoma, self.side, self.expert_cdrs
         return key_of(facts, self.photo.digest, self._digests)
 
     def _layer(self, kind: str, name: str) -> Layer:

@@ -83,7 +83,8 @@ def open_image(path: Path) -> Image.Image:
 def _read_raster(path: Path) -> Array:
     open_image(path).close()
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
-    if pixels is None:
+    # A JPEG that was cut short but closed properly decodes with a mid-grey foot.
+    if pixels is None or ((pixels[-4:] == 128).all() and not (pixels[0] == 128).all()):
         raise UnreadableError(path, "the file is truncated or damaged")
     return pixels
 

@@ -59,7 +59,9 @@ class Catalogue:
             self._find_known(tree)
             self._find_own(tree)
             if not self.names:
-                raise InputError(f"{root}: holds no known data set and no images/ folder")
+                raise InputError(
+                    f"{root}: holds no known data set, and no images/ with masks or depth"
+                )
 
     def _find_known(self, tree: Tree) -> None:
         for name, known in KNOWN.items():
@@ -71,15 +73,14 @@ class Catalogue:
 
     def _find_own(self, tree: Tree) -> None:
         taken = {path_of(eye.photo) for eyes in self._eyes.values() for eye in eyes}
-        folders: dict[Path, bool] = {}
+        free: dict[Path, bool] = {}
         for path in tree.files:
-            above = [p for p in path.parents if p.name.lower() == "images" and p != tree.root]
-            if above and above[0].is_relative_to(tree.root) and path.suffix.lower() in SUFFIXES:
-                folders[above[0].parent] = folders.get(above[0].parent, True) and path not in taken
-        for folder in (folder for folder, free in folders.items() if free):
-            # What is left of a known data set that could not be read is not a data set of its own.
-            if self._errors and not own.subfolders(folder).keys() & set(own.LABEL_FOLDERS):
-                continue
+            above = [folder for folder in path.parents if folder.name.lower() == "images"]
+            below = [folder for folder in above if folder.parent.is_relative_to(tree.root)]
+            if below and path.suffix.lower() in SUFFIXES:
+                free[below[0]] = free.get(below[0], True) and path not in taken
+        homes = (own.home_of(images, tree.root) for images in free if free[images])
+        for folder in dict.fromkeys(filter(None, homes)):
             name = folder.name
             if name in (*KNOWN, PHANTOM, *self.own):
                 name = f"{folder.parent.name}-{name}"

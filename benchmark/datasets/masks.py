@@ -15,6 +15,10 @@ from onh.geometry import Box
 from onh.outline import largest_region
 from onh.storage import Array
 
+VERSION = 1
+"""Raise it when a file would be read differently: it is part of cache keys."""
+_SPECK = 6
+"""So few pixels are a slip of the pen, and no cup."""
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -50,6 +54,14 @@ def _plateaus(values: Array, background: Array, contrast: float) -> list[Array]:
         colours.append(np.median(flat[cells == names[counts.argmax()]], axis=0))
         flat = flat[_gap(flat, colours[-1]) > 0.15 * contrast]
     return colours
+
+
+def _thin_rim(values: Array, background: Array, colour: Array) -> list[Array]:
+    """The colour half-way to `colour`, if more pixels have it than a blurred edge would give."""
+    step = colour - background
+    share = (values - background) @ step / (step @ step)
+    middle, beside = abs(share - 0.5) < 0.1, abs(abs(share - 0.5) - 0.25) < 0.1
+    return [np.median(values[middle], axis=0)] if middle.sum() > 10 + 0.9 * beside.sum() else []
 
 
 def _regions(path: Path) -> tuple[list[Array], Box, tuple[int, int]]:
@@ -89,7 +101,11 @@ def _regions(path: Path) -> tuple[list[Array], Box, tuple[int, int]]:
     exact = len(colours) < 3
     if not exact:
         colours = _plateaus(values, background, contrast)
-        if not 1 <= len(colours) <= 2:
+        if len(colours) == 1:
+            colours += _thin_rim(values, background, colours[0])
+        # A colour far beyond all that were found belongs to a line too thin to be read.
+        explained = max((_gap(colour, background) for colour in colours), default=0)
+        if len(colours) > 2 or explained < 0.7 * contrast:
             raise InputError(f"{path}: its values do not form just a background, a disc and a cup")
     nearest = np.argmin([((values - c) ** 2).sum(-1) for c in (background, *colours)], axis=0)
     regions = [nearest == index + 1 for index in range(len(colours))]
@@ -106,7 +122,7 @@ def _without_fringe(regions: list[Array], colours: list[Array]) -> list[Array]:
     farther = int(np.argmax([np.linalg.norm(colour - colours[0]) for colour in colours[1:]]))
     near, far = regions[1 - farther], regions[farther]
     solid = cv2.morphologyEx(near.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    if solid.any() and _hull(solid).sum() < 0.95 * _hull(far).sum():
+    if solid.any() and (solid.view(bool) & _hull(far)).sum() > 0.6 * solid.sum():
         core = _filled(solid.view(bool))
         return [core, (near | far) & ~core]
     return regions
@@ -123,8 +139,8 @@ def _one_disc(drawn: Array, path: Path, strict: bool) -> Array:
     if strict and drawn.any():
         if (drawn & ~disc).sum() > 0.1 * disc.sum():
             raise InputError(f"{path}: shows more than one region, so the disc is unclear")
-        if disc.sum() < 0.8 * _hull(disc).sum():
-            raise InputError(f"{path}: the disc is an open ring or a fragment, not a closed shape")
+        if disc.sum() < 0.92 * _hull(disc).sum():
+            raise InputError(f"{path}: the disc is an open ring, notched or a fragment")
     return disc
 
 
@@ -139,8 +155,8 @@ def read_joint(path: Path, strict: bool = True) -> tuple[Array, Array]:
     disc = _one_disc(np.logical_or.reduce(regions), path, strict)
     if len(regions) == 1:
         cup = _filled(disc & ~regions[0])
-        if cup.sum() > 0.85 * disc.sum():
-            raise InputError(f"{path}: is a thin ring, which may be an outline or a rim; fill it")
+        if strict and (cup.sum() > 0.85 * disc.sum() or (cup & regions[0]).sum() > _SPECK):
+            raise InputError(f"{path}: has a thin ring, which may be an outline or a rim; fill it")
         cup &= cup.sum() > 0.005 * disc.sum()
     else:
         parts = [region & disc for region in regions]
@@ -148,20 +164,37 @@ def read_joint(path: Path, strict: bool = True) -> tuple[Array, Array]:
         inner, outer = sorted(parts, key=lambda part: (part & border).sum())
         if inner.any() and outer.any() and _hull(inner).sum() > _hull(outer).sum():
             inner, outer = outer, inner
-        cup = _filled(inner)
-        if strict and (not cup.any() or (cup & _hull(outer)).sum() < 0.6 * cup.sum()):
+        cup = _filled(inner) & (inner.sum() > _SPECK)
+        if strict and cup.any() and (cup & _hull(outer)).sum() < 0.6 * cup.sum():
             raise InputError(f"{path}: neither of its two colours surrounds the other")
     return _on_canvas(disc, box, shape), _on_canvas(cup, box, shape)
 
 
+def _from_probabilities(raster: Array) -> Array | None:
+    """Where a grey map on black is above half its range, if it is one of probabilities."""
+    grey = (
+        raster[..., 0] if raster.ndim == 3 and not np.ptp(raster[..., :3], axis=2).any() else raster
+    )
+    if grey.ndim != 2 or grey.dtype.kind not in "uf":
+        return None
+    half, peak = 0.5 if grey.dtype.kind == "f" else np.iinfo(grey.dtype).max // 2 + 1, grey.max()
+    on_black = grey[0].mean() < half / 2 and 1.4 * half < peak < 2.1 * half
+    return grey > half if on_black else None
+
+
+def _structure(path: Path, strict: bool) -> Array:
+    """What a file of one structure shows. Without `strict` it may hold probabilities."""
+    if not strict and (likely := _from_probabilities(read_raster(path))) is not None:
+        return likely
+    regions, box, shape = _regions(path)
+    if len(regions) > 1:
+        raise InputError(f"{path}: has two colours beside the background; it belongs in masks/")
+    return _on_canvas(regions[0], box, shape) if regions else np.zeros(shape, bool)
+
+
 def read_apart(disc_path: Path, cup_path: Path | None, strict: bool = True) -> tuple[Array, Array]:
     """The disc and the cup in a file each. The disc may be filled, or just the rim."""
-    drawn = []
-    for path in filter(None, (disc_path, cup_path)):
-        regions, box, shape = _regions(path)
-        if len(regions) > 1:
-            raise InputError(f"{path}: has two colours beside the background; it belongs in masks/")
-        drawn.append(_on_canvas(regions[0], box, shape) if regions else np.zeros(shape, bool))
+    drawn = [_structure(path, strict) for path in filter(None, (disc_path, cup_path))]
     if drawn[0].shape != drawn[-1].shape:
         raise InputError(f"{cup_path}: its size differs from that of {disc_path}")
     cup = _filled(drawn[1]) if cup_path else np.zeros_like(drawn[0])

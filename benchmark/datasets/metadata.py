@@ -8,17 +8,22 @@ from typing import Any
 from benchmark.datasets.naming import plain, resolve
 from benchmark.datasets.tables import read_rows
 
+_NUMBERED = ("", "id", "no", "nr", "number", "code", "name")
+# Where a table has several of a field's names, the first listed wins: "id" may be a row counter.
 _HEADINGS = {
-    "id": ("id", "imageid", "image", "filename", "file", "imagename"),
+    "id": ("filename", "file", "imagefile", "imagename", "image", "imageid", "id"),
     "split": ("split", "set", "subset", "partition"),
-    "patient": ("patient", "patientid", "subject", "subjectid"),
+    "patient": tuple(
+        who + how for who in ("patient", "subject", "participant") for how in _NUMBERED
+    ),
     "glaucoma": ("diagnosis", "glaucoma"),
     "side": ("eye", "side", "laterality"),
 }
+SPLITS = dict.fromkeys(["train", "training", "val", "valid", "validation"], "train")
+SPLITS |= dict.fromkeys(["test", "testing"], "test")
 _UNKNOWN = dict.fromkeys(["", "na", "n/a", "nan", "null", "unknown", "-", "?"])
 _VALUES: dict[str, dict[str, Any]] = {
-    "split": dict.fromkeys(["train", "training", "val", "valid", "validation"], "train")
-    | dict.fromkeys(["test", "testing"], "test"),
+    "split": SPLITS,
     "glaucoma": dict.fromkeys(["glaucoma", "glaucomatous", "suspect", "yes", "true", "1"], True)
     | dict.fromkeys(["normal", "healthy", "control", "non-glaucoma", "no", "false", "0"], False)
     | _UNKNOWN,
@@ -50,9 +55,17 @@ def read_table(
     rows = read_rows(path)
     header = _header(rows)
     if header is None:
-        problems.append(f"{path}: no row names an id column (id, image or filename)")
+        problems.append(f"{path}: no row names an id column (id, image or filename) in UTF-8 text")
         return {key: {} for key in known}
     start, columns = header
+    if "split" not in columns:
+        # Whatever its name, a column that says "test" must not be passed over.
+        body = (enumerate(row) for row in rows[start + 1 :])
+        if found := sorted(
+            {i for row in body for i, cell in row if SPLITS.get(plain(cell)) == "test"}
+            - {columns["id"][0]}
+        ):
+            columns["split"] = found
     for field, found in columns.items():
         names = [plain(rows[start][column]) for column in found]
         if names.count(names[0]) > 1:
@@ -63,11 +76,11 @@ def read_table(
             continue
         cells = {f: row[found[0]] if found[0] < len(row) else "" for f, found in columns.items()}
         where, name = f"{path}, row {number}", cells.pop("id")
-        key = resolve(name, known)
+        key, hint = resolve(name, known), "; save the table as UTF-8" * ("\ufffd" in name)
         if any(row[len(rows[start]) :]):
             problems.append(f"{where}: has more cells than the header")
         if key not in known:
-            problems.append(f"{where}: no photograph has the id {name!r}")
+            problems.append(f"{where}: no photograph has the id {name!r}{hint}")
         elif key in table:
             problems.append(f"{where}: duplicate id {name!r}")
         else:

@@ -8,7 +8,9 @@ from pathlib import Path
 from onh.images import SUFFIXES
 
 LABEL_SUFFIXES = SUFFIXES | {".mat", ".npy"}
-_TAG = re.compile(r"[-_. ](mask|seg|segmentation|label|gt|pred|prediction|disc|od|cup|oc|depth)$")
+_STRUCTURES = {"disc": "disc", "disk": "disc", "od": "disc", "cup": "cup", "oc": "cup"}
+_WORDS = "mask|seg|segmentation|softmap|label|gt|pred|prediction|avg|depth"
+_TAG = re.compile(rf"[-_. ](?:({'|'.join(_STRUCTURES)})|{_WORDS})(?:[-_. ]?(?:{_WORDS}))*$")
 
 
 def plain(text: str) -> str:
@@ -34,6 +36,12 @@ def resolve(name: str, known: Collection[str]) -> str:
         if candidate in known:
             return candidate
     return key
+
+
+def structure_of(name: str) -> str | None:
+    """ "disc" or "cup" if a file's name ends in such a tag."""
+    tag = _TAG.search(id_key(name))
+    return _STRUCTURES.get(tag[1]) if tag else None
 
 
 def by_key(paths: Iterable[Path], known: Collection[str], problems: list[str]) -> dict[str, Path]:

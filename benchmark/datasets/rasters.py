@@ -6,6 +6,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from PIL import ExifTags, Image, ImageOps
 
 from onh.errors import InputError
 from onh.geometry import Box, Layer
@@ -31,6 +32,11 @@ def read_mat(path: Path) -> dict[str, Any]:
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 
+def _is_painted(image: Image.Image) -> bool:
+    """Whether a picture's palette is too long for its indices to be labels."""
+    return image.mode == "P" and not image.getcolors(3)
+
+
 def read_raster(path: Path) -> Array:
     """A picture as grey, RGB or RGBA, or the array in a .mat or .npy file."""
     if path.suffix.lower() == ".mat":
@@ -42,8 +48,11 @@ def read_raster(path: Path) -> Array:
         if path.suffix.lower() == ".npy":
             return np.asarray(np.load(path))
         with open_image(path) as image:
+            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+                upright = ImageOps.exif_transpose(image)
+                return np.asarray(upright.convert("RGB") if _is_painted(upright) else upright)
             # A few palette indices are labels even if they were given no colours of their own.
-            if image.mode == "P" and image.getcolors(3):
+            if image.mode == "P" and not _is_painted(image):
                 return np.asarray(image)
         values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     except (OSError, ValueError, EOFError) as error:
@@ -56,6 +65,8 @@ def read_raster(path: Path) -> Array:
 def read_depth(path: Path) -> Array:
     """A 2-D float32 map; NaN, or full transparency, marks where it is unknown."""
     values = read_raster(path)
+    if values.dtype.kind not in "buif":
+        raise InputError(f"{path}: expected numbers, not {values.dtype}")
     depth = values.astype(np.float32)
     if values.ndim == 3 and values.shape[2] in (3, 4) and not np.ptp(values[..., :3], axis=2).any():
         depth = np.where(values[..., -1] if values.shape[2] == 4 else True, depth[..., 0], np.nan)

@@ -18,10 +18,8 @@ def read_rows(path: Path) -> list[list[str]]:
         except (OSError, KeyError, zipfile.BadZipFile) as error:
             raise InputError(f"{path}: damaged, or not an xlsx workbook") from error
         return [["" if cell is None else str(cell).strip() for cell in row] for row in sheet.values]
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: is not UTF-8 text; save it as CSV UTF-8 or xlsx") from error
+    # Another encoding spoils only accented letters, and an id with one then fails to match.
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
     lines = text.splitlines()
     delimiter = max(";\t,", key=lambda mark: sum(mark in line for line in lines))
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)

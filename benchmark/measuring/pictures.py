@@ -1,18 +1,21 @@
 """The three pictures that `measure` writes for each photograph."""
 
+import json
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from benchmark.measuring.measurement import Maps
 from onh.drawing import CUP_COLOUR, DISC_COLOUR, trace
-from onh.geometry import Layer
+from onh.geometry import Crop, Layer
 from onh.storage import Array
 
 FOLDERS = {"mask": "masks", "depth": "depth", "overlay": "overlays"}
 _SIZE = 384
+_WINDOW = "cupdepth window"
 
 
 def overlay(maps: Maps) -> Array:
@@ -52,6 +55,16 @@ def write(maps: Maps | None, out: Path, name: str) -> dict[str, str | float]:
     if maps.depth is None:
         return {**files}
     depth = Image.fromarray(np.rint(maps.depth * 65535).astype(np.uint16))
-    depth.save(out / files["depth"], compress_level=1)
+    note = PngInfo()
+    note.add_text(_WINDOW, json.dumps([maps.view.x, maps.view.y, maps.view.side]))
+    depth.save(out / files["depth"], compress_level=1, pnginfo=note)
     window = {"depth_x_px": maps.view.x, "depth_y_px": maps.view.y, "depth_side_px": maps.view.side}
     return {**files, **{column: round(value, 2) for column, value in window.items()}}
+
+
+def window_of(depth: Path) -> Crop | None:
+    """The square of its photograph that a depth map shows, if `write` wrote it."""
+    if depth.suffix.lower() != ".png":
+        return None
+    with Image.open(depth) as image:
+        return Crop(*json.loads(image.info[_WINDOW])) if _WINDOW in image.info else None

@@ -18,7 +18,6 @@ SHIPPED = Path(__file__).with_name("cupdepth.onnx")
 FORMAT = 1
 MIN_CONFIDENCE = 0.5
 """Below this the locator has not seen a disc."""
-_NO_FUNDUS = "not a fundus photograph"
 
 
 class OnnxModel:
@@ -49,13 +48,14 @@ class OnnxModel:
 
     def read(self, rgb: Array, sighting: Sighting) -> Reading:
         """Raises NotFoundError, with the cause, unless the picture shows a retina and its disc."""
+        cause = "no optic disc is visible" if sighting.fundus > 0 else "not a fundus photograph"
         if sighting.crop is None or sighting.confidence < MIN_CONFIDENCE:
-            raise NotFoundError("no optic disc is visible" if sighting.fundus > 0 else _NO_FUNDUS)
+            raise NotFoundError(cause)
         reading = read(
             partial(self._run, False), rgb, sighting.crop, self.about["segmenter"]["size"]
         )
-        if sighting.fundus + reading.fundus < 0:
-            raise NotFoundError(_NO_FUNDUS)
+        if reading.fundus + min(sighting.fundus, 0) < 0:
+            raise NotFoundError(cause)
         return reading
 
 

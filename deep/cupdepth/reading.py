@@ -48,6 +48,7 @@ class Reading:
     right: float
     """The logit of a right eye."""
     fundus: float
+    """The logit that the view shows an optic disc, rather than bare retina or something else."""
 
     def prediction(self, shape: tuple[int, ...]) -> Prediction:
         return Prediction(*finish(self.disc, self.cup, shape), self.depth)

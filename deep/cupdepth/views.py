@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import torch
 
-from deep.cupdepth import cameras
+from deep import cameras
 from deep.cupdepth.decoys import decoy
 from deep.cupdepth.reading import VIEW_DIAMETERS, picture_window
 from deep.examples import Example, images_to, jitter, maps_to
@@ -34,6 +34,8 @@ class Subject:
     close: Example
     window: Crop
     whole: Example
+    aside: tuple[Crop, Example]
+    """A stretch of retina beside the disc."""
 
     @classmethod
     def of(cls, eye: Eye, size: int, with_whole: bool) -> "Subject":
@@ -49,7 +51,11 @@ class Subject:
             )
             window = Crop.from_array(found["crop"])
             whole = replace(Example.cut(eye.photo, window, round(2.5 * size), {}), maps=close.maps)
-        return cls(disc, _RIGHT[eye.side], close, window, whole)
+        # Any direction will do, as long as it differs between eyes and is the same each time.
+        angle, reach = crop.x + crop.y, (2.0 + crop.side % 1) * disc.side
+        beside = Crop(crop.x + reach * math.cos(angle), crop.y + reach * math.sin(angle), crop.side)
+        aside = beside, Example.cut(eye.photo, beside, size, {})
+        return cls(disc, _RIGHT[eye.side], close, window, whole, aside)
 
     def seen(self, example: Example, crop: Crop, rng: np.random.Generator, size: int) -> View:
         """Through `crop`, slightly stretched and upside down one time in four."""
@@ -80,8 +86,12 @@ def close_view(subject: Subject, rng: np.random.Generator, size: int) -> View:
     shift, zoom = (0.16, 0.35) if rng.random() < 0.25 else (0.04, 0.12)
     crop = jitter(subject.disc.scaled(VIEW_DIAMETERS), rng, shift, zoom, turn=0.3)
     image, maps, facts = subject.seen(subject.close, crop, rng, size)
-    if rng.random() < 0.03:
+    if (kind := rng.random()) < 0.025:
         image, maps[:], facts[:] = decoy(rng, size, close=True), np.nan, (np.nan, 0)
+    elif kind < 0.055:
+        beside, example = subject.aside
+        image = example.view(jitter(beside.scaled(0.7), rng, 0.05, 0.1, np.pi).matrix(size), size)
+        maps[:], facts[:] = np.nan, (np.nan, 0)
     image = cameras.degrade(image, rng)
     if rng.random() < 0.12:
         image = cameras.frame(image, rng, _circle(maps[0]))

@@ -1,0 +1,80 @@
+"""Folders of masks and depth maps, be they a user's labels or another tool's predictions."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.datasets import masks
+from benchmark.datasets.files import LabelFiles
+from benchmark.datasets.naming import LABEL_SUFFIXES, by_key, structure_of
+from benchmark.datasets.rasters import on_photo, read_depth
+from benchmark.folders import walk
+from onh.errors import InputError
+from onh.geometry import Layer
+from onh.photo import Photo
+
+KINDS = ("masks", "disc", "cup", "depth")
+
+
+@dataclass(frozen=True)
+class MaskFiles(LabelFiles):
+    """One file with disc and cup, or with `apart` a disc's file and maybe a cup's."""
+
+    apart: bool = False
+
+    def read(self, photo: Photo, strict: bool = True) -> dict[str, Layer]:
+        first, second = self.paths[0], self.paths[1] if len(self.paths) > 1 else None
+        disc, cup = (
+            masks.read_apart(first, second, strict)
+            if self.apart
+            else masks.read_joint(first, strict)
+        )
+        if strict and not disc.any():
+            raise InputError(f"{first}: is blank, so it shows no disc")
+        return {"disc": on_photo(disc, photo, first), "cup": on_photo(cup, photo, first)}
+
+    def digest(self) -> str:
+        return f"{super().digest()} {self.apart} {masks.VERSION}"
+
+
+class DepthFile(LabelFiles):
+    def read(self, photo: Photo) -> dict[str, Layer]:
+        return {"depth": on_photo(read_depth(self.paths[0]), photo, self.paths[0])}
+
+
+def subfolders(folder: Path) -> dict[str, Path]:
+    """A folder's folders by their names in lower case."""
+    return {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_dir()}
+
+
+def label_folders(roots: Sequence[Path]) -> list[tuple[str, Path]]:
+    """The `masks/`, `disc/`, `cup/` and `depth/` in each root, with their kinds."""
+    return [pair for root in roots for pair in subfolders(root).items() if pair[0] in KINDS]
+
+
+class LabelIndex:
+    """Label files by their kind and their eye's key."""
+
+    def __init__(
+        self, folders: Sequence[tuple[str, Path]], known: Collection[str], problems: list[str]
+    ) -> None:
+        paths: dict[str, list[Path]] = {}
+        for kind, folder in folders:
+            found = [path for path in walk(folder) if path.suffix.lower() in LABEL_SUFFIXES]
+            # One folder may hold a file for each structure, as in 007_disc.png and 007_cup.png.
+            tags = [structure_of(path.name) for path in found]
+            apart = kind == "masks" and set(tags) == {"disc", "cup"}
+            for path, tag in zip(found, tags, strict=True):
+                paths.setdefault(tag if apart and tag else kind, []).append(path)
+        self.files = {kind: by_key(found, known, problems) for kind, found in paths.items()}
+
+    def masks(self, key: str) -> MaskFiles | None:
+        found = {kind: files[key] for kind, files in self.files.items() if key in files}
+        if "masks" in found:
+            return MaskFiles((found["masks"],))
+        paths = tuple(found[kind] for kind in ("disc", "cup") if kind in found)
+        return MaskFiles(paths, apart=True) if "disc" in found else None
+
+    def depth(self, key: str) -> DepthFile | None:
+        path = self.files.get("depth", {}).get(key)
+        return DepthFile((path,)) if path else None
