@@ -110,7 +110,9 @@ def read(run: Run, rgb: Array, crop: Crop, size: int) -> Reading:
         moved = np.hypot(x - before.x, y - before.y) / view.side
         if moved < 0.12 and 0.8 < view.side / before.side < 1.25:
             break
-    disc, cup, depth, right, fundus = _with_mirror(run, view.cut(rgb, size))
+    image = view.cut(rgb, size)
+    upright, upside_down = _with_mirror(run, image), _with_mirror(run, image[::-1])[:, ::-1]
+    disc, cup, depth, right, fundus = (upright + upside_down) / 2
     disc, cup = (sigmoid(cv2.resize(logits, (size, size))) for logits in (disc, cup))
     layers = view.place(disc), view.place(cup), view.place(depth)
     return Reading(view, *layers, float(right[0, 0]), float(fundus[0, 0]))
