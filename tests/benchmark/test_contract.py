@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from benchmark.contract import ContractError, check_method
+from benchmark.registry import METHODS
+from onh.method import Prediction
+from tests.tiny import TINY
+
+
+@pytest.mark.parametrize("name", [name for name, entry in METHODS.items() if entry.tasks])
+def test_every_method_keeps_the_contract(name):
+    if METHODS[name].extra:
+        pytest.importorskip(METHODS[name].extra)
+    check_method(name, profile=TINY)
+
+
+class Unseeded:
+    tasks = ("depth",)
+
+    def fit(self, eyes, context):
+        self.depth = np.random.default_rng().random((9, 9))
+
+    def predict(self, photo):
+        return Prediction(depth=self.depth)
+
+
+class Forgetful(Unseeded):
+    def predict(self, photo):
+        self.depth = np.roll(self.depth, 1)
+        return Prediction(depth=self.depth)
+
+
+@pytest.mark.parametrize(("method", "fault"), [(Unseeded, "again"), (Forgetful, "asked again")])
+def test_a_broken_method_is_caught(method, fault):
+    with pytest.raises(ContractError, match=fault):
+        check_method(method)

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+import torch
+
+from benchmark import registry
+from benchmark.profile import Profile
+from deep import losses
+from deep.blocks import Dilated
+from deep.crf import DenseCrf
+from deep.devices import choose_device
+from deep.encoder_decoder import EncoderDecoder
+from deep.fcn import standardise
+from deep.polar import from_polar, to_polar
+from onh.errors import InputError
+from tests.synthetic import ellipse
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "fcn-pd-berhu",
+        "pretrain-da",
+        "unet",
+        "mnet-polar",
+        "resunet",
+        "depth-resunet",
+        "depth-driunet",
+    ],
+)
+def test_a_training_step_at_the_papers_size(name):
+    method = registry.load_class(registry.METHODS[name].target)(
+        **Profile.named("paper").settings(name)
+    )
+    network = method.build()
+    assert (method.size, len(network.encoder)) == (256, 8)
+    if name == "fcn-pd-berhu":
+        assert sum(weight.numel() for weight in network.parameters()) == pytest.approx(
+            61e6, rel=0.05
+        )
+    inputs = [torch.randn(2, 3, 256, 256)] + [torch.randn(2, 1, 256, 256)] * name.startswith(
+        "depth"
+    )
+    inputs, targets = method.prepare(inputs, {"maps": torch.rand(2, len(method.targets), 256, 256)})
+    method.loss(network(*inputs), targets).backward()
+    assert all(
+        weight.grad is not None and weight.grad.isfinite().all() for weight in network.parameters()
+    )
+    before = network.head.weight.clone()
+    torch.optim.SGD(network.parameters(), 0.1).step()
+    assert not torch.equal(before, network.head.weight)
+
+
+def test_the_guide_matters_and_never_receives_the_image():
+    torch.manual_seed(0)
+    network, seen = EncoderDecoder(3, 4, 7, "dri", guided=True).eval(), []
+    assert (len(network.guide_encoder), list(network.fusions)) == (6, ["1", "3", "5"])
+    network.guide_encoder[-1].register_forward_hook(lambda *call: seen.append(call[-1].clone()))
+    images, guides = torch.randn(2, 1, 3, 128, 128), torch.randn(2, 1, 1, 128, 128)
+    answers = [network(images[i], guides[j]) for i, j in ((0, 0), (1, 0), (0, 1))]
+    assert torch.equal(seen[0], seen[1])
+    assert not torch.equal(answers[0], answers[2])
+
+
+def test_skipping_padded_taps_changes_nothing():
+    layer, features = Dilated(3, 4), torch.randn(2, 3, 4, 4)
+    torch.testing.assert_close(layer(features), torch.nn.Conv2d.forward(layer, features))
+
+
+def test_losses_on_known_errors_leave_out_unknown_pixels():
+    output, target = torch.tensor([0.1, 1.0, 7.0]), torch.tensor([0.0, 0.0, torch.nan])
+    assert losses.l1(output, target) == pytest.approx(0.55)
+    assert losses.l2(output, target) == pytest.approx(0.505)
+    assert losses.berhu(output, target) == pytest.approx((0.1 + (1 + 0.04) / 0.4) / 2)
+    assert losses.l2(output, target * torch.nan) == 0
+
+
+def test_standardising_gives_the_canonical_colour():
+    images = torch.rand(2, 3, 32, 32) * torch.rand(2, 3, 1, 1).clamp(min=0.5)
+    found = (standardise(images, torch.tensor([[0.6, 0.3, 0.1], [0.2, 0.1, 0.05]])) + 1) / 2
+    assert found.mean((2, 3))[1].tolist() == pytest.approx([0.6, 0.3, 0.1], abs=1e-4)
+    assert found.std((2, 3))[0].tolist() == pytest.approx([0.2, 0.1, 0.05], rel=0.03)
+
+
+def test_the_polar_transform_straightens_a_circle_and_is_undone():
+    circle, oval = (
+        torch.tensor(ellipse((96, 96), (47.5, y), (24, 24)))[None, None].float() for y in (47.5, 40)
+    )
+    assert to_polar(circle)[0, 0, :45].min() > 0.999
+    assert to_polar(circle)[0, 0, 51:].max() == 0
+    assert ((from_polar(to_polar(oval)) > 0.5) != oval).sum() < 0.02 * oval.sum()
+
+
+@pytest.mark.parametrize("kernel", ["colour", "depth"])
+def test_each_crf_kernel_moves_a_vague_edge_to_its_own(kernel):
+    pytest.importorskip("pydensecrf")
+    x = np.indices((40, 40))[1]
+    cup = 1 / (1 + np.exp(-(x - 17.5) / 6))
+    classes, step = np.stack([0 * cup, 1 - cup, cup]), (x >= 21).astype(np.float32)
+    weights = {
+        "colour_weight": 0.0,
+        "depth_weight": 0.0,
+        "position_weight": 0.0,
+        f"{kernel}_weight": 5.0,
+    }
+    rgb = np.dstack([200 * step * (kernel == "colour")] * 3)
+    refined = DenseCrf(reach=0.15, **weights).refine(classes, rgb, step * (kernel == "depth"))
+    assert ((refined.argmax(0) == 2) == step).all()
+
+
+def test_an_absent_device_is_named():
+    assert choose_device("cpu").type == "cpu"
+    with pytest.raises(InputError, match="abacus"):
+        choose_device("abacus")

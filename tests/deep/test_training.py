@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from benchmark.scoring import score_depth, score_segmentation
+from deep import training
+from deep.cupdepth import interval
+from deep.depth import DepthNetwork
+from deep.segmentation import Segmenter
+from onh import progress
+from onh.method import Context
+
+SMALL = {"size": 32, "width": 8, "levels": 3, "batch": 4, "rate": 0.02}
+
+
+def test_resuming_from_a_checkpoint_gives_the_unbroken_weights(eyes, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    context, steps = Context(checkpoint=tmp_path / "checkpoint"), []
+
+    def interrupt(done, total):
+        steps.append(done)
+        if len(steps) == 7:
+            raise KeyboardInterrupt
+
+    unbroken, resumed = (Segmenter(steps=12, **SMALL) for _ in range(2))
+    unbroken.fit(eyes[:4], Context())
+    with progress.listening(interrupt):
+        with pytest.raises(KeyboardInterrupt):
+            resumed.fit(eyes[:4], context)
+        resumed.fit(eyes[:4], context)
+    assert steps == [*range(1, 8), *range(7, 13)]
+    np.testing.assert_equal(resumed.learnt, unbroken.learnt)
+
+
+def test_small_networks_learn_the_phantom(eyes):
+    depth, segmenter = DepthNetwork(steps=120, **SMALL), Segmenter(steps=120, **SMALL)
+    for model in (depth, segmenter):
+        model.fit(eyes[:16], Context())
+    assert np.mean([score_depth(e, depth.predict(e.photo), None)["corr"] for e in eyes[16:]]) > 0.8
+    assert (
+        np.mean([score_segmentation(e, segmenter.predict(e.photo))["disc_dice"] for e in eyes[16:]])
+        > 0.93
+    )
+
+
+def test_the_interval_covers_nine_new_eyes_in_ten():
+    rng = np.random.default_rng(0)
+    doubts = rng.uniform(0, 0.06, 4000)
+    errors = rng.normal(0, 0.02 + doubts)
+    scale = interval.calibrate(errors[:1000], doubts[:1000])
+    bounds = np.array([interval.interval(0.5, doubt, scale) for doubt in doubts[1000:]])
+    covered = (bounds[:, 0] <= 0.5 + errors[1000:]) & (0.5 + errors[1000:] <= bounds[:, 1])
+    assert covered.mean() == pytest.approx(0.9, abs=0.025)

@@ -1,0 +1,47 @@
+"""Methods as a user would add them. Some misbehave on purpose."""
+
+import os
+import signal
+from pathlib import Path
+
+from onh.errors import NotFoundError
+from onh.method import Prediction
+
+
+class Green:
+    tasks = ("depth",)
+
+    def __init__(self, power=1.0):
+        self.power = power
+
+    def fit(self, eyes, context):
+        pass
+
+    def predict(self, photo):
+        return Prediction(depth=(photo.pixels[..., 1] / 255) ** self.power)
+
+
+class Raises(Green):
+    def fit(self, eyes, context):
+        raise RuntimeError("out of *ideas* | <b>")
+
+
+class Crashes(Green):
+    def fit(self, eyes, context):
+        os._exit(1)
+
+
+class Blind(Green):
+    def predict(self, photo):
+        raise NotFoundError("too dark")
+
+
+class KillsOnce(Green):
+    """While the file that FUSE names exists, it removes it and kills its process, or its parent."""
+
+    def fit(self, eyes, context):
+        fuse = Path(os.environ.get("FUSE", "none"))
+        if fuse.exists():
+            victim = os.getppid() if fuse.read_text() == "parent" else os.getpid()
+            fuse.unlink()
+            os.kill(victim, signal.SIGKILL)

@@ -1,0 +1,79 @@
+import resource
+
+import numpy as np
+import pytest
+import spams
+
+from baselines import sparse_coding
+from baselines.colour_depth import training_depth
+from baselines.coupled_dictionary import CoupledDictionary
+from benchmark import splits
+from benchmark.metrics import correlation
+from benchmark.profile import Profile
+from onh.method import Context
+from onh.photo import InMemory, Photo
+
+SETTINGS = Profile.named("cpu").settings("coupled-dictionary")
+
+
+@pytest.fixture(scope="module")
+def thirty(real):
+    """Thirty eyes, with what no fold changes already computed."""
+    eyes = splits.sample(splits.holdout(real.eyes("rimone")).train, 30, 0)
+    CoupledDictionary(levels=2, atoms=4, iterations=1, patches=300).fit(eyes, Context())
+    return eyes
+
+
+@pytest.fixture(scope="module")
+def fitted(thirty):
+    """A model without the last eye, and the patches that its dictionary was learnt from."""
+    seen, train = [], spams.trainDL
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(spams, "trainDL", lambda joint, **o: seen.append(joint) or train(joint, **o))
+        model = CoupledDictionary(**SETTINGS)
+        model.fit(thirty[:-1], Context())
+    return model, seen[0]
+
+
+@pytest.mark.benchmark(group="one crop")
+def test_baseline_dense_lasso(once, fitted, thirty):
+    model, _ = fitted
+    corners = np.indices((386, 386)).reshape(2, -1)
+    patches = sparse_coding.patches(model.source(thirty[-1].photo), *corners).reshape(-1, 192)
+    upper = np.asfortranarray(model.learnt["dictionary"][:192])
+    codes = once(
+        spams.lasso, np.asfortranarray(patches.T, np.float32), D=upper, lambda1=model.coding_penalty
+    )
+    assert codes.shape == (1100, 148_996)
+
+
+@pytest.mark.benchmark(group="one crop")
+def test_whole_estimate_from_the_photograph(once, fitted, thirty):
+    model, _ = fitted
+    fast = once(model.predict, Photo(InMemory(thirty[-1].photo.pixels))).depth.values
+    dense = CoupledDictionary(**SETTINGS | {"stride": 1})
+    dense.adopt(model.learnt)
+    agreement = correlation(dense.predict(thirty[-1].photo).depth.values, fast)
+    print(f"correlation with stride 1: {agreement:.4f}")
+    assert agreement >= 0.99
+
+
+@pytest.mark.benchmark(group="one fold")
+def test_baseline_train_dl(once, fitted):
+    dictionary = once(
+        spams.trainDL, fitted[1], K=1100, lambda1=0.6, iter=800, batchsize=600, verbose=False
+    )
+    assert dictionary.shape == (384, 1100)
+
+
+@pytest.mark.benchmark(group="one fold")
+@pytest.mark.parametrize(("copies", "iterations"), [(1, 200), (10, 200), (1, 800)])
+def test_whole_fold(once, thirty, copies, iterations):
+    def fold():
+        model = CoupledDictionary(**SETTINGS | {"iterations": iterations})
+        model.fit(thirty[:-1] * copies, Context())
+        return model.predict(thirty[-1].photo).depth.values
+
+    found, truth = once(fold), training_depth(thirty[-1])
+    print(f"peak so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+    assert correlation(truth[np.isfinite(truth)], found[np.isfinite(truth)]) > 0

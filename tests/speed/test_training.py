@@ -1,0 +1,69 @@
+"""Our training against plain float32: the same network, batches and steps."""
+
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from benchmark import splits
+from benchmark.profile import Profile
+from benchmark.workers import core_count
+from deep import training
+from deep.blocks import Dilated
+from deep.segmentation import Segmenter
+from onh import progress
+from onh.method import Context
+
+CPU = torch.device("cpu")
+STEPS = {"cpu": 200, "paper": 3}
+
+
+def plain_training(network, draw, loss, schedule, context):
+    """The loop of any tutorial: float32, default layout, unfused optimiser, all cores."""
+    Dilated.forward = nn.Conv2d.forward
+    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.02)
+    for step in range(schedule.steps):
+        optimiser.param_groups[0]["lr"] = schedule.rate * schedule.factor(step)
+        inputs, targets = draw(np.random.default_rng([context.seed, step]), CPU)
+        loss(network(*(tensor.contiguous() for tensor in inputs)), targets).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+        progress.report(step + 1, schedule.steps)
+
+
+def fit(loop, profile, threads, fold, compiled):
+    """Images a second after the first step, and the validation loss."""
+    torch.set_num_threads(threads)
+    torch.manual_seed(0)
+    method, times = Segmenter(**Profile.named(profile).settings("driunet")), []
+    network, draw = method.build(), method.drawing(fold.train)
+    schedule = training.Schedule(STEPS[profile], method.rate, compile=compiled)
+    with progress.listening(lambda *_: times.append(time.perf_counter())):
+        loop(network, draw, method.loss, schedule, Context())
+    batches, rng = method.drawing(fold.test), np.random.default_rng(0)
+    with torch.no_grad():
+        drawn = (batches(rng, CPU) for _ in range(1 + STEPS[profile] // 10))
+        losses = [method.loss(network.eval()(*inputs), targets).item() for inputs, targets in drawn]
+    return method.batch * (len(times) - 1) / (times[-1] - times[0]), np.mean(losses)
+
+
+@pytest.mark.parametrize("profile", STEPS)
+@pytest.mark.parametrize("how", ["baseline", "one job", "a job a core", "compiled, a job a core"])
+def test_throughput(benchmark, once, real, profile, how):
+    fold = splits.validation(real.eyes("drishti"))
+    jobs = core_count() if "a core" in how else 1
+    loop = plain_training if how == "baseline" else training.train
+    work = loop, profile, core_count() // jobs, fold, "compiled" in how
+
+    def run():
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+            return [future.result() for future in [pool.submit(fit, *work) for _ in range(jobs)]]
+
+    benchmark.group = f"training, {profile} size (see the printed rates)"
+    rates, losses = zip(*once(run), strict=True)
+    print(f"{profile}, {how}: {sum(rates):.2f} images/s, validation loss {losses[0]:.4f}")
+    assert np.isfinite(losses).all()
