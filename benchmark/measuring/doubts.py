@@ -11,7 +11,7 @@ MIN_SHARPNESS = 0.27
 """Training eyes score 0.30 to 0.49, and about 0.25 when blurred by 2.5% of the disc's diameter."""
 MIN_DISC_PIXELS = 24
 MAX_DISC_SOFTNESS = 0.25
-MAX_INTERVAL = 0.3
+MAX_INTERVAL = 0.35
 MIN_CDR = 0.1
 """A smaller cup counts as not found."""
 

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 COVERAGE = 0.9
 ENOUGH = 19
 """With fewer validation eyes than this, the scale is too rough to be trusted by itself."""
-_BASE = 0.1
+_BASE = 0.017
+"""Added to each eye's doubt. It is about the mean doubt, which scored best on validation eyes."""
 
 
 def calibrate(errors: Sequence[float], doubts: Sequence[float]) -> float:

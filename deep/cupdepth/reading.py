@@ -49,23 +49,28 @@ class Reading:
     """The logit of a right eye."""
     fundus: float
     """The logit that the view shows an optic disc, rather than bare retina or something else."""
+    doubt: float
+    """How much the cup's height changes when the view is flipped, in disc heights."""
 
     def prediction(self, shape: tuple[int, ...]) -> Prediction:
         return Prediction(*finish(self.disc, self.cup, shape), self.depth)
 
-    @property
-    def doubt(self) -> float:
-        """How unsure the CDR is: the height of the cup's blurred edge over the disc's height."""
-        disc, cup = self.disc.values.max(1), self.cup.values.max(1)
-        return float((4 * cup * (1 - cup)).sum() / max(disc.sum(), 1))
-
 
 def _with_mirror(run: Run, image: Array) -> Array:
-    """The mean answer for an image and its mirror image, so that mirroring changes nothing."""
+    """The answers for an image and for its mirror image, turned back.
+
+    Their mean is the same for a mirrored photograph.
+    """
     plain, mirrored = run(np.stack([image, image[:, ::-1]]))
     mirrored = mirrored[..., ::-1].copy()
     mirrored[CHANNELS.index("right")] *= -1
-    return (plain + mirrored) / 2
+    return np.stack([plain, mirrored])
+
+
+def _disagreement(answers: Array) -> float:
+    """How much several answers differ on the rows that the cup covers, over the disc's height."""
+    rows = sigmoid(answers[:, :2].max(3))
+    return float(rows[:, 1].std(0).sum() / max(rows[:, 0].sum(1).mean(), 1))
 
 
 def picture_window(rgb: Array) -> Crop:
@@ -87,7 +92,7 @@ def sight(run: Run, rgb: Array, size: int) -> Sighting:
     sparse = cv2.resize(rgb, None, fx=1 / step, fy=1 / step) if min(rgb.shape[:2]) > step else rgb
     to_sparse = np.linalg.inv(Layer.whole(sparse[..., 0], rgb.shape).matrix)
     image = resample(sparse, to_sparse @ window.matrix(size), (size, size), 0.0)
-    disc, *_, fundus = _with_mirror(run, image)
+    disc, *_, fundus = _with_mirror(run, image).mean(0)
     chance = sigmoid(cv2.resize(disc, (size, size)))
     peak = float(chance.max())
     count, regions = cv2.connectedComponents((chance > peak / 2).view(np.uint8))
@@ -111,8 +116,9 @@ def read(run: Run, rgb: Array, crop: Crop, size: int) -> Reading:
         if moved < 0.12 and 0.8 < view.side / before.side < 1.25:
             break
     image = view.cut(rgb, size)
-    upright, upside_down = _with_mirror(run, image), _with_mirror(run, image[::-1])[:, ::-1]
-    disc, cup, depth, right, fundus = (upright + upside_down) / 2
+    upright, upside_down = _with_mirror(run, image), _with_mirror(run, image[::-1])[:, :, ::-1]
+    answers = np.concatenate([upright, upside_down])
+    disc, cup, depth, right, fundus = answers.mean(0)
     disc, cup = (sigmoid(cv2.resize(logits, (size, size))) for logits in (disc, cup))
     layers = view.place(disc), view.place(cup), view.place(depth)
-    return Reading(view, *layers, float(right[0, 0]), float(fundus[0, 0]))
+    return Reading(view, *layers, float(right[0, 0]), float(fundus[0, 0]), _disagreement(answers))
