@@ -94,7 +94,7 @@ def run(
     )
     results = study.run()
     _report(results)
-    raise typer.Exit(bool(results.record["failed"]))
+    raise typer.Exit(int(results.any_failure))
 
 
 @app.command()

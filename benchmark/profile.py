@@ -111,7 +111,7 @@ class Profile:
     ) -> list[Experiment]:
         """The profile's experiments on `datasets`, with the floors in every table.
 
-        A line without methods means all of its task, and one without data sets means any.
+        A line without methods means all, a user's too, and one without data sets means any.
         """
         chosen = []
         for task in tasks:
@@ -124,11 +124,7 @@ class Profile:
             floors = [name for name in built_in if registry.METHODS[name].family == "floor"]
             lines = [{"protocols": [protocol]}] if protocol else self.experiments
             for line in (line for line in lines if line.get("task", task) == task):
-                names = [
-                    name
-                    for name in wanted
-                    if name in line.get("methods", wanted) or name not in built_in
-                ]
+                names = [name for name in wanted if name in line.get("methods", wanted)]
                 chosen += [
                     Experiment(task, dataset, how, name, 0 if name in floors else int(repeat))
                     for dataset in datasets
@@ -136,7 +132,5 @@ class Profile:
                     for how in line["protocols"]
                     for name in floors + names
                     for repeat in line.get("repeats", [0])
-                    # A user's method joins the tables that hold every method.
-                    if name in built_in or "methods" not in line
                 ]
         return list(dict.fromkeys(chosen))

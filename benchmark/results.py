@@ -81,6 +81,8 @@ def environment() -> dict[str, Any]:
 class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.any_failure = False
+        """In this run. The record also keeps those of earlier runs into the same folder."""
         self.record: dict[str, Any] = {
             "format": FORMAT,
             "skipped": {},
@@ -133,6 +135,10 @@ class Results:
         write_csv(self._path(experiment), pd.DataFrame(rows).astype({"glaucoma": "Int64"}))
         for kind in ("failed", "skipped"):
             self.record[kind].pop(str(experiment), None)
+
+    def save_failure(self, experiment: Experiment, cause: str) -> None:
+        self.record["failed"][str(experiment)], self.any_failure = cause, True
+        self.save_record()
 
     def save_split(self, dataset: str, protocol: str, folds: Sequence[Fold]) -> None:
         """One line an eye, with the fold that tests it; it trains in all the others."""

@@ -140,7 +140,7 @@ class Study:
                     save_finished()
                 for experiment, trials in unsaved.items():
                     if outcome.error and any(trial.key == key for trial in trials):
-                        results.record["failed"][str(experiment)] = outcome.error
+                        results.save_failure(experiment, outcome.error)
                         bars.say(f"failed: {experiment}: {outcome.error}")
 
 

@@ -35,6 +35,8 @@ class Schedule:
     rate: float
     """The peak learning rate, reached after a twentieth of the steps; a cosine then lowers it."""
     weight_decay: float = 0.02
+    average: float = 0.08
+    """The share of the steps that the running average of the weights remembers."""
     compile: bool = False
     """Use `torch.compile`, which needs a C++ compiler and about a minute to start."""
 
@@ -53,7 +55,7 @@ def train(network: nn.Module, draw: Draw, loss: Loss, schedule: Schedule, contex
     device = choose_device(context.device)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _optimiser(network, schedule)
-    decay = max(0.0, 1 - _AVERAGE_EVERY / (0.08 * schedule.steps + 1))
+    decay = max(0.0, 1 - _AVERAGE_EVERY / (schedule.average * schedule.steps + 1))
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
     parts: _Parts = {"network": network, "optimiser": optimiser, "average": average}
     first = _resume(parts, context)

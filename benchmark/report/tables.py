@@ -157,7 +157,7 @@ def overview(summary: pd.DataFrame, scores: pd.DataFrame) -> tuple[Table, list[s
             )
     rows = [
         [_label(method), *(f"{c[method]:.3f}" if method in c else "" for c in columns.values())]
-        for method in in_order(summary["method"])
+        for method in in_order(name for column in columns.values() for name in column.index)
     ]
     return Table("Overview", ["method", *columns], rows), sentences
 

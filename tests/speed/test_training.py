@@ -1,4 +1,7 @@
-"""Our training against plain float32: the same network, batches and steps."""
+"""Our training against plain float32: the same network, batches and steps.
+
+Weight averaging is off, as in the baseline: in so short a run the average lags.
+"""
 
 import multiprocessing
 import time
@@ -19,7 +22,7 @@ from onh import progress
 from onh.method import Context
 
 CPU = torch.device("cpu")
-STEPS = {"cpu": 200, "paper": 3}
+STEPS = {"cpu": 400, "paper": 3}
 
 
 def plain_training(network, draw, loss, schedule, context):
@@ -41,7 +44,7 @@ def fit(loop, profile, threads, fold, compiled):
     torch.manual_seed(0)
     method, times = Segmenter(**Profile.named(profile).settings("driunet")), []
     network, draw = method.build(), method.drawing(fold.train)
-    schedule = training.Schedule(STEPS[profile], method.rate, compile=compiled)
+    schedule = training.Schedule(STEPS[profile], method.rate, average=0, compile=compiled)
     with progress.listening(lambda *_: times.append(time.perf_counter())):
         loop(network, draw, method.loss, schedule, Context())
     batches, rng = method.drawing(fold.test), np.random.default_rng(0)
