@@ -97,8 +97,7 @@ class Planner:
             eyes = (splits.validation if protocol == "validation" else splits.holdout)(eyes).train
             if self.catalogue.own.keys() & {name, dataset}:
                 shielded = self.eyes(dataset) if protocol == "cross" else fold.test
-                copies = {eye.group for eye, _ in twins.twins(eyes, shielded)}
-                eyes = tuple(eye for eye in eyes if eye.group not in copies)
+                eyes = twins.without_copies(eyes, shielded)
             pools[name] = eyes
         return pools
 

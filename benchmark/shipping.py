@@ -60,8 +60,7 @@ def pooled(catalogue: Catalogue, names: Sequence[str]) -> tuple[list[Eye], list[
     for eyes in sets.values():
         usable = [e for e in splits.holdout(eyes).train if e.has("disc") or e.has("depth")]
         if catalogue.own.keys() & sets.keys():
-            copies = {eye.group for eye, _ in twins.twins(usable, test)}
-            usable = [eye for eye in usable if eye.group not in copies]
+            usable = list(twins.without_copies(usable, test))
         if usable:
             fold = splits.validation(usable)
             fitting += fold.train

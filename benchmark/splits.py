@@ -7,15 +7,6 @@ from onh.errors import InputError
 from onh.eye import Eye
 from onh.storage import key_of
 
-PROTOCOLS = {
-    "holdout": "the data set's own training and test split",
-    "5fold": "five-fold cross-validation over all eyes",
-    "10fold": "ten-fold cross-validation over the training split",
-    "loo": "leave one patient out, on a seeded sample of the eyes",
-    "cross": "trained on the other data sets only, tested on the test split",
-    "validation": "four fifths of the training split against its fixed fifth; no test eye",
-}
-
 
 class TooFewError(InputError):
     """A data set cannot be split in the way that was asked for."""

@@ -44,6 +44,12 @@ def twins(eyes: Sequence[Eye], others: Sequence[Eye]) -> list[tuple[Eye, Eye]]:
     return [(first, second) for first, second in pairs if first.name != second.name]
 
 
+def without_copies(eyes: Sequence[Eye], shielded: Sequence[Eye]) -> tuple[Eye, ...]:
+    """`eyes` without the patients who share a photograph with a `shielded` eye."""
+    copies = {eye.group for eye, _ in twins(eyes, shielded)}
+    return tuple(eye for eye in eyes if eye.group not in copies)
+
+
 def separate(eyes: Sequence[Eye]) -> list[Eye]:
     """Refuse a split that a photograph or a patient straddles, and make copies one patient's."""
     pairs = [(first, second) for first, second in twins(eyes, eyes) if first.name < second.name]

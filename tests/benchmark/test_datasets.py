@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from benchmark.datasets import Catalogue, phantom
+from benchmark.datasets import Catalogue, phantom, twins
 from benchmark.metrics import correlation
 from benchmark.report.sheets import registration
 from onh.errors import InputError
@@ -188,3 +188,8 @@ def test_photographs_without_labels_join_only_by_name(tmp_path):
     for name in ("crops", "unlabelled"):
         shutil.copytree(images, tmp_path / name / "images")
     assert Catalogue(tmp_path, None).names == ["mine", "unlabelled"]
+
+
+def test_another_data_sets_copy_takes_its_whole_patient_out(tmp_path, eyes):
+    copy = Catalogue(write_dataset(tmp_path / "mine", [1]), None).eyes("mine")
+    assert twins.without_copies(eyes[:4], copy) == tuple(eyes[2:4])
