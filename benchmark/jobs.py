@@ -41,7 +41,7 @@ class Job:
 
     @property
     def effort(self) -> float:
-        """A rough cost, only to order jobs and to estimate the time left."""
+        """A rough cost, only to estimate the time left."""
         if isinstance(self.work, Trial):
             return 1 + len(self.work.test) / 8
         settings = self.fit.settings if self.fit.entry.family != "own" else {}
@@ -111,12 +111,18 @@ def execute(job: Job, workspace: Workspace) -> Outcome:
 def run(
     jobs: dict[str, Job], workers: Workers, workspace: Workspace
 ) -> Iterator[tuple[str, Outcome] | None]:
-    """Yield each job's key and outcome as it ends, and None every second in between."""
-    waiting = dict(sorted(jobs.items(), key=lambda item: -item[1].effort))
+    """Yield each job's key and outcome as it ends, and None every second in between.
+
+    A free worker gets the first job that is ready. So experiments finish one after another, and
+    their scores do not wait for the fits of all the later ones.
+    """
+    waiting = dict(jobs)
     running: dict[Future[Outcome], str] = {}
     ended: dict[str, str | None] = {}
     while waiting or running:
         for key, job in list(waiting.items()):
+            if len(running) >= workers.capacity:
+                break
             if job.after <= ended.keys():
                 del waiting[key]
                 if cause := next(filter(None, map(ended.get, sorted(job.after))), None):

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -109,12 +110,15 @@ class Profile:
         methods: Sequence[str] = (),
         protocol: str | None = None,
     ) -> list[Experiment]:
-        """The profile's experiments on `datasets`, with the floors in every table.
+        """The profile's experiments on `datasets`, in its order, with the floors in every table.
 
         A line without methods means all, a user's too, and one without data sets means any.
         """
         chosen = []
-        for task in tasks:
+        lines = [{"protocols": [protocol]}] if protocol else self.experiments
+        for line, task in product(lines, tasks):
+            if line.get("task", task) != task:
+                continue
             built_in = [name for name, entry in registry.METHODS.items() if task in entry.tasks]
             wanted = (
                 [name for name in methods if task in registry.entry_of(name).tasks]
@@ -122,15 +126,13 @@ class Profile:
                 else built_in
             )
             floors = [name for name in built_in if registry.METHODS[name].family == "floor"]
-            lines = [{"protocols": [protocol]}] if protocol else self.experiments
-            for line in (line for line in lines if line.get("task", task) == task):
-                names = [name for name in wanted if name in line.get("methods", wanted)]
-                chosen += [
-                    Experiment(task, dataset, how, name, 0 if name in floors else int(repeat))
-                    for dataset in datasets
-                    if names and dataset in line.get("datasets", datasets)
-                    for how in line["protocols"]
-                    for name in floors + names
-                    for repeat in line.get("repeats", [0])
-                ]
+            names = [name for name in wanted if name in line.get("methods", wanted)]
+            chosen += [
+                Experiment(task, dataset, how, name, 0 if name in floors else int(repeat))
+                for dataset in datasets
+                if names and dataset in line.get("datasets", datasets)
+                for how in line["protocols"]
+                for name in floors + names
+                for repeat in line.get("repeats", [0])
+            ]
         return list(dict.fromkeys(chosen))

@@ -1,5 +1,6 @@
 """Where jobs run: local processes or a Dask cluster, both behind `submit`."""
 
+import math
 import multiprocessing
 import os
 import signal
@@ -13,6 +14,9 @@ from onh.errors import InputError
 
 
 class Workers(Protocol):
+    capacity: float
+    """How many unfinished jobs to hand over at a time."""
+
     def submit(self, work: Callable[[], Any], wants_gpu: bool) -> Future[Any]: ...
 
     def close(self) -> None:
@@ -40,6 +44,8 @@ class LocalWorkers:
     """A process for each slot, so that one that crashes takes only its own job with it."""
 
     def __init__(self, count: int) -> None:
+        # One job waits in line, so that no process idles while scores are saved.
+        self.capacity: float = count + 1
         self._slots = ThreadPoolExecutor(count)
         self._processes: dict[int, ProcessPoolExecutor] = {}
 
@@ -67,6 +73,8 @@ class LocalWorkers:
 
 class DaskWorkers:
     """A running Dask scheduler. It starts a job again when the job's worker dies."""
+
+    capacity = math.inf
 
     def __init__(self, address: str, device: str) -> None:
         try:

@@ -37,7 +37,7 @@ def test_failures_are_named_and_stop_nothing_else(tmp_path, mine):
     assert "RuntimeError: out of *ideas*" in printed
     assert r"out of \*ideas\* \| &lt;b&gt;" in page
     assert "process died" in page
-    assert "How do the added methods compare?" in page
+    assert "Do the added methods beat the others?" in page
     assert summary.loc[("depth", "tests.plugins:Green", "corr"), "mean"].item() > 0.3
     assert summary.loc[("depth", "tests.plugins:Blind", "corr"), ["mean", "lost"]].tolist() == [
         0,
@@ -133,6 +133,20 @@ def test_scores_in_the_output_spare_the_work_on_another_machine(tmp_path, mine, 
     assert {path: path.read_bytes() for path in before} == before
     with pytest.raises(InputError, match="seed 0, not 1"):
         replace(study, seed=1).run()
+
+
+def test_experiments_finish_one_after_another_in_the_profiles_order(tmp_path, mine, monkeypatch):
+    lines = [{"protocols": ["holdout"]}, {"protocols": ["5fold"], "task": "depth"}]
+    study = study_in(tmp_path, mine, ["chromaticity"], processes=1)
+    fits_when_saved, save = {}, Results.save_scores
+
+    def noting(results, experiment, folds):
+        fits_when_saved[experiment.protocol] = len(list(study.cache.glob("fits/*.json")))
+        save(results, experiment, folds)
+
+    monkeypatch.setattr(Results, "save_scores", noting)
+    replace(study, profile=replace(TINY, experiments=lines, eyes=None)).run()
+    assert fits_when_saved["holdout"] <= 6 < fits_when_saved["5fold"]
 
 
 def test_keys_follow_data_settings_seed_and_a_users_source(tmp_path, monkeypatch):
