@@ -1,7 +1,6 @@
 """Fitting a method once, with the fits that it depends on, and recording which eyes reached it."""
 
 import json
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -79,8 +78,8 @@ class Fit:
         record = self.record_path(workspace.cache)
         model, checkpoint = record.with_suffix(".safetensors"), record.with_suffix(".checkpoint")
         handed = {role: fitted.method for role, fitted in given.items()}
-        context = Context(self.seed, workspace.device, handed, checkpoint)
         method = load_class(self.entry.target)(**self.settings)
+        context = Context(self.seed, workspace.device, handed, checkpoint)
         if self.storable:
             try:
                 kept = json.loads(record.read_text())
@@ -88,12 +87,11 @@ class Fit:
                 return Fitted(method, kept["seen"], kept["seconds"])
             except (OSError, ValueError, InputError):
                 pass
-        began = time.perf_counter()
         method.fit(self.eyes, context)
         own = Fitted(
             method,
             {eye.name: eye.photo.digest for eye in self.eyes} | getattr(method, "trained_on", {}),
-            {self.key: round(time.perf_counter() - began, 2)},
+            {self.key: round(context.stopwatch.seconds, 2)},
         )
         fitted = _merged(method, [own, *given.values()])
         if self.storable:

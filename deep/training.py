@@ -79,7 +79,8 @@ def train(network: nn.Module, draw: Draw, loss: Loss, schedule: Schedule, contex
         if context.checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
             with atomic(context.checkpoint) as partial:
                 state = {name: part.state_dict() for name, part in parts.items()}
-                torch.save(state | {"step": step + 1}, partial)
+                reached = {"step": step + 1, "seconds": context.stopwatch.seconds}
+                torch.save(state | reached, partial)
             saved = time.monotonic()
     network.load_state_dict(average.module.state_dict())
     network.eval()
@@ -108,6 +109,7 @@ def _resume(parts: _Parts, context: Context) -> int:
         return 0
     for name, part in parts.items():
         part.load_state_dict(state[name])
+    context.stopwatch.add(state.get("seconds", 0))
     return int(state["step"])
 
 

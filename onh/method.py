@@ -15,6 +15,7 @@ from onh.errors import InputError
 from onh.eye import Eye
 from onh.geometry import Layer
 from onh.photo import Photo
+from onh.progress import Stopwatch
 from onh.storage import Array, Arrays, atomic
 
 MODEL_FORMAT = 1
@@ -58,6 +59,8 @@ class Context:
     """The fitted methods that this one declared, such as "depth" or "start"."""
     checkpoint: Path | None = None
     """Where a long fit may keep its progress."""
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    """Gives the fit's time in the report. A checkpoint keeps its reading."""
 
 
 class Method(Predictor, Protocol):

@@ -1,5 +1,6 @@
 """Lets a long computation say how far it is, to whoever is listening."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -20,3 +21,17 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+class Stopwatch:
+    """The time that a computation has taken, to which it adds that of an interrupted attempt."""
+
+    def __init__(self) -> None:
+        self._began = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._began
+
+    def add(self, seconds: float) -> None:
+        self._began -= seconds

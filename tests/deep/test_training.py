@@ -14,7 +14,8 @@ SMALL = {"size": 32, "width": 8, "levels": 3, "batch": 4, "rate": 0.02}
 
 def test_resuming_from_a_checkpoint_gives_the_unbroken_weights(eyes, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
-    context, steps = Context(checkpoint=tmp_path / "checkpoint"), []
+    first, second, steps = *(Context(checkpoint=tmp_path / "checkpoint") for _ in range(2)), []
+    first.stopwatch.add(1e6)
 
     def interrupt(done, total):
         steps.append(done)
@@ -25,8 +26,9 @@ def test_resuming_from_a_checkpoint_gives_the_unbroken_weights(eyes, tmp_path, m
     unbroken.fit(eyes[:4], Context())
     with progress.listening(interrupt):
         with pytest.raises(KeyboardInterrupt):
-            resumed.fit(eyes[:4], context)
-        resumed.fit(eyes[:4], context)
+            resumed.fit(eyes[:4], first)
+        resumed.fit(eyes[:4], second)
+    assert second.stopwatch.seconds > 1e6
     assert steps == [*range(1, 8), *range(7, 13)]
     np.testing.assert_equal(resumed.learnt, unbroken.learnt)
 
