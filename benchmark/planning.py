@@ -63,7 +63,7 @@ class Planner:
             if experiment.protocol == "holdout" and not splits.holdout(eyes).test:
                 experiment = replace(experiment, protocol="5fold")
             try:
-                if not _with_label(eyes, [LABEL[experiment.task]]):
+                if not self.has_labels(experiment):
                     raise SkipError(f"{experiment.dataset} has no {LABEL[experiment.task]} labels")
                 folds = self._folds(experiment.dataset, experiment.protocol)
                 plan.trials[experiment] = [self._trial(experiment, n) for n in range(len(folds))]
@@ -72,6 +72,9 @@ class Planner:
             except (SkipError, TooFewError) as reason:
                 plan.skipped[experiment] = str(reason)
         return plan
+
+    def has_labels(self, experiment: Experiment) -> bool:
+        return any(eye.has(LABEL[experiment.task]) for eye in self.eyes(experiment.dataset))
 
     def _eyes(self, dataset: str) -> Eyes:
         eyes, most = self.catalogue.for_fitting(dataset), self.profile.eyes

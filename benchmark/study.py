@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmark import jobs, registry
 from benchmark.datasets import PHANTOM, Catalogue
 from benchmark.fits import Workspace
-from benchmark.planning import LABEL, Plan, Planner
+from benchmark.planning import Plan, Planner
 from benchmark.profile import Profile
 from benchmark.report import sheets
 from benchmark.results import Results, environment
@@ -47,9 +47,7 @@ class Study:
         datasets = self.datasets or _comparable(catalogue)
         experiments = self.profile.select(self.tasks, datasets, self.methods, self.protocol)
         # DRISHTI has no depth; that is only worth a word if nothing else was asked of it.
-        possible = [
-            e for e in experiments if any(eye.has(LABEL[e.task]) for eye in planner.eyes(e.dataset))
-        ]
+        possible = list(filter(planner.has_labels, experiments))
         served = {experiment.dataset for experiment in possible}
         unserved = [
             e for e in experiments if e.dataset not in served and (self.datasets or not served)

@@ -33,9 +33,8 @@ class Subject:
     right: float
     close: Example
     window: Crop
-    whole: Example
-    aside: tuple[Crop, Example]
-    """A stretch of retina beside the disc."""
+    outer: Example
+    """What `window` shows: the whole photograph, or else a stretch of retina beside the disc."""
 
     @classmethod
     def of(cls, eye: Eye, size: int, with_whole: bool) -> "Subject":
@@ -43,19 +42,20 @@ class Subject:
         crop = eye.true_crop if eye.has("disc") else eye.photo.crop
         disc = crop.scaled(1 / CROP_DIAMETERS)
         maps = {name: getattr(eye, name) for name in ("disc", "cup", "depth") if eye.has(name)}
-        window = disc.scaled(_CLOSE_DIAMETERS)
-        whole = close = Example.cut(eye.photo, window, round(2.2 * size), maps)
+        close = Example.cut(eye.photo, disc.scaled(_CLOSE_DIAMETERS), round(2.2 * size), maps)
         if with_whole:
             found = eye.photo.derive(
                 "picture window", lambda: {"crop": picture_window(eye.photo.pixels).to_array()}
             )
             window = Crop.from_array(found["crop"])
-            whole = replace(Example.cut(eye.photo, window, round(2.5 * size), {}), maps=close.maps)
-        # Any direction will do, as long as it differs between eyes and is the same each time.
-        angle, reach = crop.x + crop.y, (2.0 + crop.side % 1) * disc.side
-        beside = Crop(crop.x + reach * math.cos(angle), crop.y + reach * math.sin(angle), crop.side)
-        aside = beside, Example.cut(eye.photo, beside, size, {})
-        return cls(disc, _RIGHT[eye.side], close, window, whole, aside)
+            outer = replace(Example.cut(eye.photo, window, round(2.5 * size), {}), maps=close.maps)
+        else:
+            # Any direction will do, as long as it differs between eyes and is the same each time.
+            angle, reach = crop.x + crop.y, (2.0 + crop.side % 1) * disc.side
+            x, y = crop.x + reach * math.cos(angle), crop.y + reach * math.sin(angle)
+            window = Crop(x, y, crop.side)
+            outer = Example.cut(eye.photo, window, size, {})
+        return cls(disc, _RIGHT[eye.side], close, window, outer)
 
     def seen(self, example: Example, crop: Crop, rng: np.random.Generator, size: int) -> View:
         """Through `crop`, slightly stretched and upside down one time in four."""
@@ -89,8 +89,8 @@ def close_view(subject: Subject, rng: np.random.Generator, size: int) -> View:
     if (kind := rng.random()) < 0.025:
         image, maps[:], facts[:] = decoy(rng, size, close=True), np.nan, (np.nan, 0)
     elif kind < 0.055:
-        beside, example = subject.aside
-        image = example.view(jitter(beside.scaled(0.7), rng, 0.05, 0.1, np.pi).matrix(size), size)
+        beside = jitter(subject.window.scaled(0.7), rng, 0.05, 0.1, np.pi)
+        image = subject.outer.view(beside.matrix(size), size)
         maps[:], facts[:] = np.nan, (np.nan, 0)
     image = cameras.degrade(image, rng)
     if rng.random() < 0.12:
@@ -101,7 +101,7 @@ def close_view(subject: Subject, rng: np.random.Generator, size: int) -> View:
 def wide_view(subject: Subject, rng: np.random.Generator, size: int) -> View:
     """What the locator may be shown: any field from whole to tight, no disc, or no fundus."""
     kind, disc, window = rng.random(), subject.disc, subject.window
-    example = subject.whole
+    example = subject.outer
     if kind < 0.46:
         crop = jitter(window.scaled(1.05), rng, 0.08, 0.25, turn=0.3)
     elif kind < 0.72:
