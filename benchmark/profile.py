@@ -32,6 +32,11 @@ class Experiment:
         return f"{self.task} {self.dataset} {self.protocol} {self.row}"
 
 
+def unseeded(row: str) -> str:
+    """The method in `Experiment.row`."""
+    return row.partition("+seed")[0]
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))

@@ -48,7 +48,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 def _read_csv(path: Path) -> pd.DataFrame:
     """Every cell as text, so that the ids "007" and "NA" survive."""
-    table = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig").fillna("")
+    table = pd.read_csv(path, dtype=str, na_filter=False, encoding="utf-8-sig")
     for column in table.columns.intersection(_TEXT):
         table[column] = table[column].map(from_text)
     return table
@@ -56,9 +56,15 @@ def _read_csv(path: Path) -> pd.DataFrame:
 
 def _read_scores(path: Path) -> pd.DataFrame:
     try:
-        table = _read_csv(path)
-        numbers = table.columns.difference(_TEXT)
-        table[numbers] = table[numbers].replace("", "nan").astype(float)
+        cells = _read_csv(path)
+        table = pd.DataFrame(
+            {
+                name: column
+                if name in _TEXT
+                else [float(cell or "nan") for cell in column.tolist()]
+                for name, column in cells.items()
+            }
+        )
         if table[_TEXT].empty or (table["job"] == "").any():
             raise ValueError("a row is cut short")
     except (ValueError, KeyError) as error:

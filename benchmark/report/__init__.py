@@ -14,7 +14,7 @@ from rich.text import Text
 from benchmark import statistics
 from benchmark.datasets import PHANTOM
 from benchmark.registry import DEPTH
-from benchmark.report import claims, tables
+from benchmark.report import claims, published, tables
 from benchmark.results import ROW, Results, file_name, write_csv
 from onh.errors import InputError
 from onh.storage import write_text
@@ -27,22 +27,32 @@ def markdown_text(value: object) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def _sheets(folder: Path, pattern: str) -> list[str]:
+    return [quote(path.relative_to(folder).as_posix()) for path in sorted(folder.glob(pattern))]
+
+
+def _phantom(folder: Path) -> dict[str, Any]:
+    """The pictures of a run in the subfolder `phantom`, for a report that may show no real eye."""
+    if sheets := _sheets(folder, f"{PHANTOM}/sheets/*.{PHANTOM}.holdout.*"):
+        return {"sheets": sheets, "caveat": Results(folder / PHANTOM).record.get("caveat")}
+    return {}
+
+
 def _section(
     key: tuple[str, ...], summary: pd.DataFrame, eyes: pd.DataFrame, folder: Path
 ) -> dict[str, Any]:
     task, dataset, protocol = key
-    name = file_name(*key)
+    name, title = file_name(*key), tables.title_of(*key)
     experts = eyes.drop_duplicates("eye").get("expert_cdr_error", pd.Series()).dropna()
-    sheets = (f"sheets/{name}.jpg", f"sheets/{name}.surfaces.png")
     return {
-        "title": tables.title_of(*key),
+        "title": title,
+        "anchor": re.sub(r"[^\w -]", "", title).lower().replace(" ", "-"),
         "tables": tables.full(task, summary[(summary[ROW[:3]] == list(key)).all(axis=1)], eyes),
-        "depth": task == DEPTH,
         "stereo": (task, dataset) == (DEPTH, "rimone"),
         "straddling": (dataset, protocol) == ("rimone", "holdout"),
         "yardstick": experts.mean() if len(experts) else None,
         "plot": quote(f"plots/{name}.png"),
-        "sheets": [quote(sheet) for sheet in sheets if (folder / sheet).exists()],
+        "sheets": _sheets(folder, f"sheets/{name}.*"),
     }
 
 
@@ -65,7 +75,8 @@ def page(results: Results, scores: pd.DataFrame, summary: pd.DataFrame) -> str:
         answers=claims.answers(tests),
         paired=tables.paired(tests),
         sections=[_section(key, summary, eyes, results.folder) for key, eyes in _groups(scores)],
-        published=tables.published(summary),
+        phantom=_phantom(results.folder),
+        published=published.beside(summary),
     )
 
 

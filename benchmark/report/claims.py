@@ -1,15 +1,30 @@
 """The questions that the papers raise, each answered by paired tests on the same eyes."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from benchmark import statistics
+from benchmark.profile import unseeded
 from benchmark.registry import DEPTH, METHODS
 from benchmark.results import ROW
 
 ALPHA = 0.05
-OWN = "How do the added methods compare?"
+OWN = "Do the added methods beat the others?"
+CHANCE = "How much of a difference is chance?"
+BETTER, WORSE, UNCLEAR = "better", "worse", "no clear difference"
+SLIGHT = "less than two seeds differ"
+# Each paper's method as it presents it, and the 2019 variants that were best on validation eyes.
+_PAPERS = (
+    "coupled-dictionary",
+    "fcn-pd-l2",
+    "fcn-pd-berhu",
+    "dictionary-mrf",
+    "depth-driunet",
+    "pd-driunet",
+)
 # Each pair is (the method that is claimed to be better, the one that it is held against).
 CLAIMS = {
     "Do the methods beat the floors?": [
@@ -30,7 +45,10 @@ CLAIMS = {
         ("fcn-pd-l2", "fcn-da-l2"),
         ("fcn-pd-l2", "fcn-scratch-l2"),
     ],
-    "Does the loss matter?": [("fcn-pd-l2", "fcn-pd-l1"), ("fcn-pd-l2", "fcn-pd-berhu")],
+    "Does the loss matter: does L2 beat L1 and berHu?": [
+        ("fcn-pd-l2", "fcn-pd-l1"),
+        ("fcn-pd-l2", "fcn-pd-berhu"),
+    ],
     "Do DRI blocks beat residual ones?": [
         ("driunet", "resunet"),
         ("depth-driunet", "depth-resunet"),
@@ -39,11 +57,8 @@ CLAIMS = {
     "Does a pseudo-depth guide help?": [("pd-driunet", "driunet")],
     "Does measured depth help?": [("stereo-driunet", "driunet"), ("stereo-mrf", "dictionary-mrf")],
     "Does the CRF help?": [("driunet-crf", "driunet")],
-    "Does cupdepth beat both papers?": [
-        ("cupdepth", name)
-        for name in ("coupled-dictionary", "fcn-pd-l2", "dictionary-mrf", "pd-driunet")
-    ],
-    "How much of a difference is chance?": [(f"driunet+seed{n}", "driunet") for n in (1, 2)],
+    "Does cupdepth beat both papers?": [("cupdepth", name) for name in _PAPERS],
+    "Does the shipped model beat both papers?": [("cupdepth-shipped", name) for name in _PAPERS],
 }
 _COLUMNS = [
     "question",
@@ -69,13 +84,20 @@ def headline_metric(task: str, eyes: pd.DataFrame) -> str:
 def _pairs(methods: list[str]) -> Iterator[tuple[str, str, str]]:
     for question, pairs in CLAIMS.items():
         yield from ((question, *pair) for pair in pairs if set(pair) <= set(methods))
-    own = [name for name in methods if name.partition("+seed")[0] not in METHODS]
+    for first, second in combinations(methods, 2):
+        if unseeded(first) == unseeded(second):
+            yield CHANCE, second, first
+    own = [name for name in methods if unseeded(name) not in METHODS]
     for index, name in enumerate(own):
         yield from ((OWN, name, other) for other in methods if other not in own[: index + 1])
 
 
 def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:
-    """One row for each pair in each table, with p-values corrected over all of them together."""
+    """One row for each pair in each table, with p-values corrected over all of them together.
+
+    A paired test knows nothing of the luck of a fit. So a significant difference between two
+    methods is only SLIGHT if two seeds of one method differ by as much in that metric.
+    """
     rows = []
     for (task, dataset, protocol), eyes in scores.groupby(ROW[:3]):
         metric = headline_metric(str(task), eyes)
@@ -84,29 +106,48 @@ def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:
             if len(gains := (table[first] - table[second]).dropna().to_numpy()):
                 interval, p = statistics.mean_interval(gains), statistics.paired_p(gains)
                 rows.append((question, dataset, protocol, metric, first, second, *interval, p))
+    rows.sort(key=lambda row: [*CLAIMS, CHANCE, OWN].index(row[0]))
     tests = pd.DataFrame(rows, columns=_COLUMNS)
     tests["p"] = statistics.holm(tests["p"].to_numpy(float))
-    tests["verdict"] = [
-        "no clear difference" if p >= ALPHA else "better" if gain > 0 else "worse"
-        for gain, p in zip(tests["gain"], tests["p"], strict=True)
-    ]
+    size, seeds = tests["gain"].abs(), tests["question"] == CHANCE
+    luck = tests["metric"].map(size[seeds].groupby(tests["metric"]).max())
+    tests["verdict"] = np.select(
+        [tests["p"] >= ALPHA, (size <= luck) & ~seeds, tests["gain"] > 0],
+        [UNCLEAR, SLIGHT, BETTER],
+        WORSE,
+    )
     return tests
+
+
+def _chance(asked: pd.DataFrame) -> str:
+    widest = asked.iloc[int(asked["gain"].abs().argmax())]
+    return (
+        f"Seeds of {unseeded(widest['first'])} differ by up to {abs(widest['gain']):.3f}"
+        f" in {widest['metric']} on {widest['dataset']}, and the paired test calls"
+        f" {(asked['verdict'] != UNCLEAR).sum()} of their {len(asked)} differences significant."
+        " No smaller difference counts as clear here."
+    )
+
+
+def _answer(asked: pd.DataFrame) -> str:
+    count, gains = len(asked), asked["gain"]
+    better, worse = (asked[asked["verdict"] == verdict] for verdict in (BETTER, WORSE))
+    every = {1: "the one comparison", 2: "both comparisons"}.get(count, f"all {count} comparisons")
+    span = " to ".join(dict.fromkeys(f"{gain:+.3f}" for gain in (gains.min(), gains.max())))
+    if len(better) == count:
+        return f"Yes, in {every} ({span})."
+    if len(worse) == count:
+        return f"No: worse in {every} ({span})."
+    if better.empty and worse.empty:
+        return f"No clear difference in {every} ({span})."
+    counts = {BETTER: len(better), WORSE: len(worse), UNCLEAR: count - len(better) - len(worse)}
+    parts = ", ".join(f"{verdict} in {number}" for verdict, number in counts.items() if number)
+    return f"Of {count} comparisons, {parts} ({span})."
 
 
 def answers(tests: pd.DataFrame) -> dict[str, str]:
     """For each question that could be tested, how its comparisons came out."""
-    found = {}
-    for question in (*CLAIMS, OWN):
-        asked = tests[tests["question"] == question]
-        if len(asked):
-            counts = asked["verdict"].value_counts()
-            parts = [
-                f"{verdict} in {counts[verdict]}"
-                for verdict in ("better", "worse", "no clear difference")
-                if verdict in counts
-            ]
-            span = f"{asked['gain'].min():+.3f}" + f" to {asked['gain'].max():+.3f}" * (
-                len(asked) > 1
-            )
-            found[question] = f"{', '.join(parts).capitalize()} of {len(asked)} ({span})."
-    return found
+    return {
+        str(question): (_chance if question == CHANCE else _answer)(asked)
+        for question, asked in tests.groupby("question", sort=False)
+    }

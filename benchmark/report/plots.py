@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmark.report.claims import headline_metric
-from benchmark.report.tables import family, in_order
+from benchmark.report.tables import family, fit_seconds, in_order
 from onh.storage import atomic
 
 _COLOURS = {
@@ -51,8 +51,9 @@ def _distributions(axes: Axes, eyes: pd.DataFrame, metric: str) -> None:
 
 
 def _against_time(axes: Axes, eyes: pd.DataFrame, metric: str) -> None:
-    for index, (method, own) in enumerate(_by_method(eyes.dropna(subset="fit_s"))):
-        point = max(own["fit_s"].mean(), 1), own[metric].mean()
+    timed = (pair for pair in _by_method(eyes) if fit_seconds(pair[1]) is not None)
+    for index, (method, own) in enumerate(timed):
+        point = max(fit_seconds(own) or 0, 1), own[metric].mean()
         axes.plot(
             *point, "os^D"[index % 4], color=colormaps["tab20"](index % 20), label=plain(method)
         )
@@ -67,15 +68,14 @@ def _against_time(axes: Axes, eyes: pd.DataFrame, metric: str) -> None:
 
 
 def _roc(axes: Axes, best: dict[str, pd.DataFrame]) -> None:
-    curves = {plain(method): (own, "cdr", "-") for method, own in best.items()}
-    for name, (own, column, style) in (
-        curves | {"experts' CDR": (next(iter(best.values())), "cdr_true", "k--")}
-    ).items():
+    curves = {plain(name): (own, "cdr", "-", _COLOURS[family(name)]) for name, own in best.items()}
+    curves["experts' CDR"] = next(iter(best.values())), "cdr_true", "--", "k"
+    for name, (own, column, style, colour) in curves.items():
         cuts = np.append(np.inf, np.unique(own[column])[::-1])
         well, ill = (np.sort(own.loc[own["glaucoma"] == value, column]) for value in (0, 1))
         if len(well) and len(ill):
             rates = (1 - np.searchsorted(group, cuts) / len(group) for group in (well, ill))
-            axes.plot(*rates, style, label=name)
+            axes.plot(*rates, style, color=colour, label=name)
     if axes.lines:
         axes.legend(fontsize=8, loc="lower right")
         axes.set(xlabel="1 - specificity", ylabel="sensitivity", title="Glaucoma from CDR")
@@ -104,8 +104,15 @@ def draw(task: str, title: str, eyes: pd.DataFrame, path: Path) -> None:
     """All plots for one task, data set and protocol, in one file."""
     metric = headline_metric(task, eyes)
     with_cups = metric == "cup_dice"
-    figure = Figure((12, 8.5 if with_cups else 4.5), layout="constrained")
+    # The margins follow the longest name, since automatic layout would draw everything twice.
+    letters = max(map(len, eyes["method"].unique()))
+    left, right = max(0.9, 0.3 + 0.09 * letters), 0.6 + 0.065 * letters
+    width, height = left + 9.5 + right, 9 if with_cups else 4.8
+    figure = Figure((width, height))
     figure.suptitle(plain(title))
+    figure.subplots_adjust(
+        left / width, 0.6 / height, 1 - right / width, 1 - 0.8 / height, 0.2, 0.27
+    )
     panels = figure.subplots(1 + with_cups, 2, squeeze=False).ravel()
     _distributions(panels[0], eyes, metric)
     _against_time(panels[1], eyes, metric)

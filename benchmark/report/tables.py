@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
 from benchmark.datasets import PHANTOM
+from benchmark.profile import unseeded
 from benchmark.registry import DEPTH, METHODS, SEGMENTATION
 from benchmark.report.claims import headline_metric
 from benchmark.results import ROW
@@ -53,13 +53,13 @@ class Table:
 
 
 def family(method: str) -> str:
-    entry = METHODS.get(method.partition("+seed")[0])
+    entry = METHODS.get(unseeded(method))
     return entry.family if entry else "own"
 
 
 def in_order(methods: Iterable[str]) -> list[str]:
     place = {name: index for index, name in enumerate(METHODS)}
-    return sorted(set(methods), key=lambda name: (place.get(name.partition("+seed")[0], 99), name))
+    return sorted(set(methods), key=lambda name: (place.get(unseeded(name), 99), name))
 
 
 def _label(method: str) -> str:
@@ -75,7 +75,7 @@ def title_of(task: object, dataset: object, protocol: object) -> str:
     return f"{str(task).capitalize()}: {dataset_label(dataset)}, {how}"
 
 
-def _number(metric: str, value: float) -> str:
+def number(metric: str, value: float) -> str:
     return f"{value:.1f}" if metric.endswith("_px") else f"{value:.3f}"
 
 
@@ -86,7 +86,7 @@ def metric_table(
     metrics = [metric for metric in metrics if metric in set(summary["metric"])]
     cells = {}
     for row in summary.to_dict("records"):
-        mean, low, high = (_number(row["metric"], row[name]) for name in ("mean", "low", "high"))
+        mean, low, high = (number(row["metric"], row[name]) for name in ("mean", "low", "high"))
         cells[row["method"], row["metric"]] = f"{mean} ({low} to {high})" if intervals else mean
     rows = [
         [_label(method), *(cells.get((method, metric), "") for metric in metrics)]
@@ -111,15 +111,21 @@ def brief(summary: pd.DataFrame) -> list[Table]:
     return tables
 
 
+def fit_seconds(eyes: pd.DataFrame) -> float | None:
+    """One method's mean time a fold, or None if it was trained elsewhere."""
+    seconds = eyes.drop_duplicates("fold")["fit_s"].mean()
+    return None if pd.isna(seconds) or family(eyes["method"].iloc[0]) == "shipped" else seconds
+
+
 def full(task: str, summary: pd.DataFrame, scores: pd.DataFrame) -> list[Table]:
     """Every table of one task, data set and protocol."""
     tables = [metric_table(title, summary, metrics) for title, metrics in _SECTIONS[task].items()]
     costs = []
     for method in in_order(scores["method"]):
         eyes = scores[scores["method"] == method]
-        fit, each = eyes.groupby("fold")["fit_s"].first().mean(), eyes["predict_s"].median()
+        fit, each = fit_seconds(eyes), eyes["predict_s"].median()
         times = [
-            "" if pd.isna(fit) else f"{fit:.0f}",
+            "" if fit is None else f"{fit:.0f}",
             "" if pd.isna(each) else f"{1000 * each:.0f}",
         ]
         counts = [str(len(eyes)), str((eyes["lost"] != "").sum())]
@@ -137,29 +143,28 @@ def full(task: str, summary: pd.DataFrame, scores: pd.DataFrame) -> list[Table]:
     ]
 
 
-def overview(summary: pd.DataFrame, scores: pd.DataFrame) -> tuple[Table, list[str]]:
-    """Each method's headline figure on each data set, and a sentence on each column's best."""
+def overview(summary: pd.DataFrame, scores: pd.DataFrame) -> tuple[Table, dict[str, list[str]]]:
+    """Each method's headline figure on each data set, and the columns that each method leads.
+
+    The shipped model and the upper bounds had more to go on than the others, and lead none.
+    """
     columns: dict[str, pd.Series] = {}
-    sentences = []
+    leaders: dict[str, list[str]] = {}
     for (task, dataset), part in summary.groupby(ROW[:2]):
         sizes = part.groupby("protocol")["method"].nunique()
         protocol = "holdout" if "holdout" in sizes else sizes.idxmax()
         metric = headline_metric(str(task), scores[(scores["dataset"] == dataset)])
         part = part[(part["protocol"] == protocol) & (part["metric"] == metric)].set_index("method")
         name = f"{dataset_label(dataset)} {metric}" + f" ({protocol})" * (protocol != "holdout")
-        columns[name] = part["mean"]
-        ranked = part[[family(method) != "upper bound" for method in part.index]]["mean"]
-        floors = ranked[[family(method) == "floor" for method in ranked.index]]
+        columns[name] = means = part["mean"][[row == unseeded(row) for row in part.index]]
+        ranked = means[[family(row) not in ("shipped", "upper bound") for row in means.index]]
         if len(ranked):
-            floor = f"; the best floor has {floors.max():.3f}" if len(floors) else ""
-            sentences.append(
-                f"The highest {name} is {ranked.idxmax()}'s, {ranked.max():.3f}{floor}."
-            )
+            leaders.setdefault(str(ranked.idxmax()), []).append(name)
     rows = [
         [_label(method), *(f"{c[method]:.3f}" if method in c else "" for c in columns.values())]
         for method in in_order(name for column in columns.values() for name in column.index)
     ]
-    return Table("Overview", ["method", *columns], rows), sentences
+    return Table("Overview", ["method", *columns], rows), leaders
 
 
 def paired(tests: pd.DataFrame) -> list[Table]:
@@ -183,29 +188,3 @@ def paired(tests: pd.DataFrame) -> list[Table]:
         )
         for question, asked in tests.groupby("question", sort=False)
     ]
-
-
-def published(summary: pd.DataFrame) -> Table:
-    """Published figures beside ours for the same method, or beside the shipped model's."""
-    ours = summary.set_index([*ROW[1:], "metric"])["mean"].to_dict()
-    rows = []
-    figures = pd.read_csv(
-        Path(__file__).with_name("published.csv"), dtype=str, keep_default_na=False
-    )
-    for figure in figures.to_dict("records"):
-        dataset, protocol, method, metric = (figure[name] for name in (*ROW[1:], "metric"))
-        notes = [figure["note"]]
-        if dataset == "inspire" and (dataset, protocol, method, metric) not in ours:
-            dataset = "rimone"
-            notes.append("other data, not comparable: ours is RIM-ONE's stereo depth")
-        if figure["source"].startswith("github"):
-            method = "cupdepth-shipped"
-            notes.append("ours is cupdepth-shipped")
-        if (value := ours.get((dataset, protocol, method, metric))) is not None:
-            theirs = [
-                figure[name]
-                for name in ("source", "method", "dataset", "protocol", "metric", "value")
-            ]
-            rows.append([*theirs, _number(metric, value), "; ".join(filter(None, notes))])
-    header = ["source", "method", "data", "protocol", "metric", "published", "ours", "differences"]
-    return Table("Published figures", header, rows)
