@@ -1,63 +1,147 @@
+"""Each command on a small input and on ten times as much, beside the least that it must do."""
+
+import shutil
+from functools import cache
+
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
-from benchmark.datasets import phantom
-from benchmark.measuring import Measurer
-from tests.commands import command, summary_in
-from tests.synthetic import labels_of
+from baselines.floors import MeanShape
+from baselines.superpixel import Superpixel
+from benchmark import splits
+from benchmark.datasets import Catalogue, phantom
+from benchmark.profile import Profile
+from benchmark.results import Results
+from benchmark.scoring import score_segmentation
+from deep.cupdepth.export import recover
+from deep.cupdepth.onnx_model import SHIPPED
+from onh.method import Context
+from onh.storage import Store
+from tests.commands import ROOT, command, summary_in
+from tests.synthetic import labels_of, write_dataset
+
+STUDY = ROOT / "reports"
 
 
-@pytest.fixture(params=[100, 1000, 5000])
-def photos(request, data, tmp_path, benchmark):
-    """A folder of links to the full-size 3072 x 2048 JPEGs."""
-    originals = sorted(data.resolve().glob("originals/origa_*0.jpg"))
-    (tmp_path / "photos").mkdir()
-    for number in range(request.param):
-        (tmp_path / "photos" / f"{number}.jpg").symlink_to(originals[number % len(originals)])
-    benchmark.group = f"measure {request.param} photographs"
-    return sorted((tmp_path / "photos").iterdir())
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """Data sets that are written once, by their maker and size."""
+    return cache(lambda write, count: write(tmp_path_factory.mktemp("data") / "mine", count))
 
 
-def test_baseline_imread(once, photos):
-    assert once(lambda: {cv2.imread(str(path)).shape for path in photos}) == {(2048, 3072, 3)}
-
-
-def test_measure(whole_command, photos, tmp_path):
-    assert " 0 failed" in whole_command("measure", photos[0].parent, "--out", tmp_path / "out")
-
-
-@pytest.mark.benchmark(group="one photograph")
-def test_cold_start(whole_command, data, tmp_path):
-    photo = data.resolve() / "originals" / "origa_100.jpg"
-    assert " 0 failed" in whole_command("measure", photo, "--out", tmp_path / "out")
-
-
-@pytest.mark.benchmark(group="one photograph")
-def test_python_api(benchmark, data):
-    assert benchmark(Measurer(), data / "originals" / "origa_100.jpg").vcdr
-
-
-@pytest.mark.benchmark(group="one photograph")
-def test_baseline_one_imread(benchmark, data):
-    assert benchmark(cv2.imread, str(data / "originals" / "origa_100.jpg")).any()
-
-
-@pytest.mark.benchmark(group="score")
-@pytest.mark.parametrize("count", [300, 3000])
-def test_score(whole_command, tmp_path, count):
-    data, eye = tmp_path / "mine", phantom.render(0)
-    for name, values in (("images", eye.rgb), ("masks", labels_of(eye))):
-        (data / name).mkdir(parents=True)
+def shifted_copies(folder, count):
+    eye = phantom.render(0)
+    for name, kind, values in (("images", "jpg", eye.rgb), ("masks", "png", labels_of(eye))):
+        (folder / name).mkdir(parents=True)
         for number in range(count):
             moved = np.roll(values, divmod(number, 60), (0, 1))
-            Image.fromarray(moved).save(
-                data / name / f"{number}.{'jpg' if name == 'images' else 'png'}"
-            )
-    where = "--data", data, "--out", tmp_path / "out", "--cache", tmp_path / "cache"
-    whole_command("score", data / "masks", "--dataset", "mine", *where)
-    assert summary_in(tmp_path / "out")["mean"]["segmentation", "masks", "cup_dice"] == 1
+            Image.fromarray(moved).save(folder / name / f"{number}.{kind}")
+    return folder
+
+
+def distinct_eyes(folder, count):
+    numbers = range(1000, 1000 + count)
+    return write_dataset(folder, numbers, split=lambda n: ["train", "test"][n // 2 % 2])
+
+
+def cold(data, tmp_path):
+    return "--data", data, "--cache", tmp_path / "cache"
+
+
+@pytest.mark.parametrize("count", [300, 3000])
+class TestReading:
+    @pytest.fixture
+    def mine(self, made, count, benchmark):
+        benchmark.group = f"list and score, {count} eyes"
+        return made(shifted_copies, count)
+
+    def test_baseline_imread(self, once, mine, count):
+        paths = list(mine.glob("*/*"))
+        assert once(lambda: sum(cv2.imread(str(path)).any() for path in paths)) == 2 * count
+
+    def test_list(self, whole_command, mine, count, tmp_path):
+        assert f"found: {count} eyes" in whole_command("list", *cold(mine, tmp_path))
+
+    def test_score(self, whole_command, mine, tmp_path):
+        out = tmp_path / "out"
+        whole_command(
+            "score", mine / "masks", "--dataset", "mine", "--out", out, *cold(mine, tmp_path)
+        )
+        assert summary_in(out)["mean"]["segmentation", "masks", "cup_dice"] == 1
+
+
+@pytest.mark.parametrize("count", [20, 200])
+class TestFitting:
+    @pytest.fixture
+    def mine(self, made, count, benchmark, request):
+        benchmark.group = f"{request.node.originalname.split('_')[1]}, {count} eyes"
+        return made(distinct_eyes, count)
+
+    def test_run_baseline_api(self, once, mine, tmp_path):
+        """The same two methods, fitted and scored in a plain loop."""
+
+        def loop():
+            fold = splits.holdout(Catalogue(mine, Store(tmp_path)).eyes("mine"))
+            for method in (MeanShape(), Superpixel(**Profile.named("cpu").settings("superpixel"))):
+                method.fit(fold.train, Context())
+                scores = [score_segmentation(eye, method.predict(eye.photo)) for eye in fold.test]
+            return np.mean([eye["disc_dice"] for eye in scores])
+
+        assert once(loop) > 0.9
+
+    def test_run_command(self, whole_command, mine, tmp_path):
+        words = "--profile", "cpu", "--methods", "superpixel", "--out", tmp_path / "out"
+        whole_command("run", "segmentation", *words, *cold(mine, tmp_path))
+        assert summary_in(tmp_path / "out")["mean"]["segmentation", "superpixel", "disc_dice"] > 0.9
+
+    def test_train_baseline_api(self, once, mine, tmp_path):
+        """As many steps of the two networks, without calibration or export."""
+
+        def fit():
+            eyes = splits.holdout(Catalogue(mine, Store(tmp_path)).eyes("mine")).train
+            for start, steps in zip(recover(SHIPPED), (15, 42), strict=True):
+                method = type(start)(steps=steps, rate=5e-4)
+                method.fit(eyes, Context(given={"start": start}))
+            return method.predict(eyes[0].photo)
+
+        assert once(fit).disc.values.any()
+
+    def test_train_command(self, whole_command, mine, tmp_path):
+        """A tenth of fine-tuning's steps."""
+        (tmp_path / "s.toml").write_text("[locator]\nsteps = 15\n[cupdepth]\nsteps = 30")
+        words = "--start", "shipped", "--settings", tmp_path / "s.toml", "--out", tmp_path / "m"
+        assert "validation eyes" in whole_command("train", *words, *cold(mine, tmp_path))
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+class TestReport:
+    @pytest.fixture
+    def folder(self, copies, tmp_path, benchmark):
+        """The committed study, with each eye `copies` times."""
+        benchmark.group = f"report, {copies} times the study's eyes"
+        (tmp_path / "scores").mkdir()
+        for path in STUDY.glob("scores/*.csv"):
+            eyes = pd.read_csv(path, dtype={"eye": str})
+            more = pd.concat(eyes.assign(eye=eyes["eye"] + f"-{n}") for n in range(copies))
+            more.to_csv(tmp_path / "scores" / path.name, index=False)
+        return tmp_path
+
+    def test_baseline_bootstrap(self, once, folder):
+        """Reading the scores, and 2,000 resampled means of each column."""
+
+        def means():
+            for path in folder.glob("scores/*.csv"):
+                values = pd.read_csv(path).select_dtypes("number").to_numpy(float).T.copy()
+                drawn = np.random.default_rng(0).integers(len(values.T), size=(2000, len(values.T)))
+                yield from (column[drawn].mean(1) for column in values)
+
+        assert once(lambda: list(means()))
+
+    def test_report(self, whole_command, folder):
+        assert "cupdepth-shipped" in whole_command("report", folder)
 
 
 @pytest.mark.benchmark(group="start-up")
@@ -66,16 +150,9 @@ def test_help(whole_command):
 
 
 @pytest.mark.benchmark(group="start-up")
-def test_a_cached_run(whole_command, tmp_path):
-    words = (
-        "run",
-        "depth",
-        "--methods",
-        "fcn-scratch-l2",
-        "--protocol",
-        "holdout",
-        "--out",
-        tmp_path,
-    )
-    command(*words)
-    assert "fcn-scratch-l2" in whole_command(*words)
+def test_the_whole_study_again(whole_command, data, tmp_path):
+    """From the committed scores, with the data sets already read once."""
+    out = shutil.copytree(STUDY, tmp_path / "reports")
+    command("list", "--data", data)
+    whole_command("run", "all", "--data", data, "--profile", "cpu", "--out", out, "--no-sheets")
+    pd.testing.assert_frame_equal(Results(out).scores(), Results(STUDY).scores())
