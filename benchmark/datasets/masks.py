@@ -36,7 +36,10 @@ def _filled(mask: Array) -> Array:
 
 def _hull(mask: Array) -> Array:
     canvas = np.zeros(mask.shape, np.uint8)
-    cv2.fillConvexPoly(canvas, cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))), 1)
+    outlines, _ = cv2.findContours(
+        mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    cv2.fillConvexPoly(canvas, cv2.convexHull(np.vstack(outlines)), 1)
     return canvas.view(bool)
 
 

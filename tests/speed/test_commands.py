@@ -1,6 +1,8 @@
 """Each command on a small input and on ten times as much, beside the least that it must do."""
 
+import multiprocessing
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
 import cv2
@@ -45,6 +47,15 @@ def shifted_copies(folder, count):
 def distinct_eyes(folder, count):
     numbers = range(1000, 1000 + count)
     return write_dataset(folder, numbers, split=lambda n: ["train", "test"][n // 2 % 2])
+
+
+def fine_tune(data, cache):
+    """The steps of `test_train_command`, without calibration or export."""
+    eyes = splits.holdout(Catalogue(data, Store(cache)).eyes("mine")).train
+    for start, steps in zip(recover(SHIPPED), (15, 42), strict=True):
+        method = type(start)(steps=steps, rate=5e-4)
+        method.fit(eyes, Context(given={"start": start}))
+    return method.predict(eyes[0].photo).disc.values.any()
 
 
 def cold(data, tmp_path):
@@ -98,16 +109,9 @@ class TestFitting:
         assert summary_in(tmp_path / "out")["mean"]["segmentation", "superpixel", "disc_dice"] > 0.9
 
     def test_train_baseline_api(self, once, mine, tmp_path):
-        """As many steps of the two networks, without calibration or export."""
-
-        def fit():
-            eyes = splits.holdout(Catalogue(mine, Store(tmp_path)).eyes("mine")).train
-            for start, steps in zip(recover(SHIPPED), (15, 42), strict=True):
-                method = type(start)(steps=steps, rate=5e-4)
-                method.fit(eyes, Context(given={"start": start}))
-            return method.predict(eyes[0].photo)
-
-        assert once(fit).disc.values.any()
+        # Training tunes its process's allocator, which would speed up the later baselines.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            assert once(lambda: pool.submit(fine_tune, mine, tmp_path).result())
 
     def test_train_command(self, whole_command, mine, tmp_path):
         """A tenth of fine-tuning's steps."""
