@@ -101,7 +101,7 @@ def execute(job: Job, workspace: Workspace) -> Outcome:
         marker.unlink(missing_ok=True)
         return Outcome(result if isinstance(result, list) else None)
     except (InputError, OSError) as error:
-        return Outcome(error=str(error))
+        return Outcome(error=str(error) or repr(error))
     except Exception as error:  # A fault in one method must not end the others' hours of work.
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{Path(place.filename).name}, line {place.lineno}"

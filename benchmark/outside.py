@@ -1,13 +1,13 @@
 """`score`: another tool's masks or depth maps, scored exactly as a built-in method's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmark import registry, splits
+from benchmark import outdated, registry, splits
 from benchmark.datasets import Catalogue
 from benchmark.datasets.label_folders import LabelIndex, label_folders
 from benchmark.datasets.naming import id_key
@@ -15,7 +15,7 @@ from benchmark.datasets.rasters import read_depth
 from benchmark.fits import Fit, Workspace
 from benchmark.measuring.pictures import window_of
 from benchmark.planning import LABEL
-from benchmark.profile import Experiment
+from benchmark.profile import Experiment, unseeded
 from benchmark.registry import DEPTH, SEGMENTATION
 from benchmark.results import Results, environment
 from benchmark.splits import Fold
@@ -120,14 +120,16 @@ def score(
     cache: Path,
 ) -> None:
     """Add the predictions' scores on the test split, or on all eyes if there is none."""
-    if name in registry.METHODS:
+    if unseeded(name) in registry.METHODS:
         raise InputError(f"{name!r} is a built-in method's name; choose another with --name")
     eyes = catalogue.eyes(dataset)
     predictions = PredictionFolder(folder, eyes, task)
     tasks = [t for t in predictions.tasks if task in (None, t) and eyes[0].has(LABEL[t])]
     if not tasks:
         raise InputError(f"{dataset} has no labels for these predictions")
-    results.retire_other_data(eyes)
+    outdated.by_data(results, eyes)
+    if not predictions.index.files.keys() & {"masks", "cup"}:
+        eyes = [replace(eye, has_cup=False) for eye in eyes]
     protocol, folds = _folds(eyes, results)
     done, total = 0, len(tasks) * sum(len(fold.test) for fold in folds)
     for task in tasks:
@@ -139,6 +141,8 @@ def score(
                 rows.append(row | _UNKNOWN)
                 progress.report(done := done + 1, total)
             scores.append(rows)
-        results.save_scores(Experiment(task, dataset, protocol, name), scores)
+        experiment = Experiment(task, dataset, protocol, name)
+        outdated.by_name(results, experiment, scores)
+        results.save_scores(experiment, scores)
     results.record = environment() | results.record
     results.save_record()

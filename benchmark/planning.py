@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -97,7 +98,11 @@ class Planner:
                 pools[name] = fold.train
                 continue
             eyes = self.eyes(name)
-            eyes = (splits.validation if protocol == "validation" else splits.holdout)(eyes).train
+            eyes = splits.holdout(eyes).train
+            if protocol == "validation":
+                # A data set that is too small to have a validation fifth has none to leave out.
+                with suppress(TooFewError):
+                    eyes = splits.validation(eyes).train
             if self.catalogue.own.keys() & {name, dataset}:
                 shielded = self.eyes(dataset) if protocol == "cross" else fold.test
                 eyes = twins.without_copies(eyes, shielded)

@@ -1,5 +1,6 @@
 """Profiles, which are data: sizes, and a list of experiments that the command line narrows."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,7 +35,7 @@ class Experiment:
 
 def unseeded(row: str) -> str:
     """The method in `Experiment.row`."""
-    return row.partition("+seed")[0]
+    return re.sub(r"\+seed\d+$", "", row)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

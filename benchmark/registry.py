@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from onh.errors import InputError
+from onh.method import Method
 from onh.storage import file_digest
 
 DEPTH, SEGMENTATION = "depth", "segmentation"
@@ -44,10 +45,6 @@ class Entry:
     learns: bool = True
     extra: str | None = None
     """A module that must be installed."""
-
-    @property
-    def upper_bound(self) -> bool:
-        return any(need.on == "measured" for need in self.needs.values())
 
     @property
     def uses_device(self) -> bool:
@@ -120,6 +117,16 @@ METHODS: dict[str, Entry] = {
 FLOORS = {DEPTH: "mean-depth", SEGMENTATION: "mean-shape"}
 
 
+def lineage(name: str) -> set[str]:
+    """A method, and all the built-in ones that it may be handed, however indirectly."""
+    found, new = set[str](), {name}
+    while new:
+        found |= new
+        new = {need.method for n in new & METHODS.keys() for need in METHODS[n].needs.values()}
+        new -= found
+    return found
+
+
 def plugins() -> dict[str, str]:
     """The methods that installed packages offer, by name."""
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
@@ -142,7 +149,7 @@ def entry_of(name: str) -> Entry:
         valid = ", ".join([name for name, entry in METHODS.items() if entry.tasks] + [*plugins()])
         raise InputError(f"unknown method {name!r}; use module:Class or one of {valid}")
     cls = load_class(target)
-    if not all(callable(getattr(cls, part, None)) for part in ("fit", "predict")):
+    if not isinstance(cls, Method):
         raise InputError(f"{target} must be a class with fit(eyes, context) and predict(photo)")
     declared = getattr(cls, "tasks", SEGMENTATION)
     tasks = (declared,) if isinstance(declared, str) else tuple(declared)

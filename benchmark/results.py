@@ -2,7 +2,8 @@
 
 import json
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from onh.storage import key_of, write_text
 FORMAT = 1
 ROW = ["task", "dataset", "protocol", "method"]
 _TEXT = [*ROW, "eye", "lost", "job", "trained_on"]
+_LONGEST_NAME = 240
+"""File systems allow 255 bytes, and a suffix follows."""
 _PACKAGES = (
     "cupdepth",
     "numpy",
@@ -33,17 +36,28 @@ _PACKAGES = (
     "onnxruntime",
 )
 
+Folds = Sequence[Sequence[dict[str, Any]]]
+"""One row of scores for each eye, fold by fold."""
+
 
 def file_name(*parts: str) -> str:
     """A name that is safe on any file system, whatever users called their data and methods."""
-    return ".".join(quote(part, safe="+").replace(".", "%2E") for part in parts)
+    name = ".".join(quote(part, safe="+").replace(".", "%2E") for part in parts)
+    return name if len(name) <= _LONGEST_NAME else f"{name[:100]}-{key_of(name)}"
 
 
-def write_csv(path: Path, table: pd.DataFrame) -> None:
+def as_csv(table: pd.DataFrame) -> str:
     table = table.copy()
     for column in table.columns.intersection(_TEXT):
         table[column] = table[column].fillna("").astype(str).map(as_text)
-    write_text(path, table.to_csv(index=False, lineterminator="\n"))
+    return table.to_csv(index=False, lineterminator="\n")
+
+
+def scores_csv(experiment: Experiment, folds: Folds) -> str:
+    names = experiment.task, experiment.dataset, experiment.protocol, experiment.row
+    head = dict(zip(ROW, names, strict=True))
+    rows = [head | {"fold": n} | row for n, fold in enumerate(folds) for row in fold]
+    return as_csv(pd.DataFrame(rows).astype({"glaucoma": "Int64"}))
 
 
 def _read_csv(path: Path) -> pd.DataFrame:
@@ -120,25 +134,20 @@ class Results:
             self.folder / "run.json", json.dumps(self.record, indent=1, sort_keys=True) + "\n"
         )
 
-    def _path(self, experiment: Experiment) -> Path:
+    def path(self, experiment: Experiment) -> Path:
         name = file_name(experiment.task, experiment.dataset, experiment.protocol, experiment.row)
         return self.folder / "scores" / f"{name}.csv"
 
     def finished(self, experiment: Experiment) -> dict[str, list[dict[str, Any]]]:
         """The rows that this folder already holds for an experiment, by their job."""
         try:
-            table = _read_scores(self._path(experiment)).drop(columns=[*ROW, "fold"])
+            table = _read_scores(self.path(experiment)).drop(columns=[*ROW, "fold"])
         except (OSError, InputError):
             return {}
         return {str(job): rows.to_dict("records") for job, rows in table.groupby("job")}  # type: ignore[misc]
 
-    def save_scores(
-        self, experiment: Experiment, folds: Iterable[Sequence[dict[str, Any]]]
-    ) -> None:
-        names = experiment.task, experiment.dataset, experiment.protocol, experiment.row
-        head = dict(zip(ROW, names, strict=True))
-        rows = [head | {"fold": n} | row for n, fold in enumerate(folds) for row in fold]
-        write_csv(self._path(experiment), pd.DataFrame(rows).astype({"glaucoma": "Int64"}))
+    def save_scores(self, experiment: Experiment, folds: Folds) -> None:
+        write_text(self.path(experiment), scores_csv(experiment, folds))
         for kind in ("failed", "skipped"):
             self.record[kind].pop(str(experiment), None)
 
@@ -153,14 +162,14 @@ class Results:
         table = pd.DataFrame(
             {"eye": ids, "tested_in_fold": pd.array([tested.get(i) for i in ids], "Int64")}
         )
-        write_csv(self._split_path(dataset, protocol), table)
+        write_text(self.split_path(dataset, protocol), as_csv(table))
 
-    def _split_path(self, dataset: str, protocol: str) -> Path:
+    def split_path(self, dataset: str, protocol: str) -> Path:
         return self.folder / "splits" / f"{file_name(dataset, protocol)}.csv"
 
     def folds(self, dataset: str, protocol: str, eyes: Sequence[Eye]) -> list[Fold]:
         """The folds that `save_split` wrote; none if this folder has no such run."""
-        path = self._split_path(dataset, protocol)
+        path = self.split_path(dataset, protocol)
         if not path.exists():
             return []
         table = _read_csv(path)
@@ -169,18 +178,14 @@ class Results:
         numbers = sorted(set(fold_of.values()) - {""}, key=int)
         return [apart(used, [eye for eye in used if fold_of[eye.id] == n]) for n in numbers]
 
-    def retire_other_data(self, eyes: Sequence[Eye]) -> None:
-        """If a data set has changed, move its older scores to `outdated/`, out of the report."""
-        dataset, digest = eyes[0].dataset, key_of([(eye.digest, eye.split) for eye in eyes])
-        before, name = self.record["data"].get(dataset, digest), file_name(dataset)
-        if before != digest:
-            kept = self.folder / "outdated" / before
-            for pattern in (f"scores/*.{name}.*.*.csv", f"splits/{name}.*.csv"):
-                for path in self.folder.glob(pattern):
-                    kept.mkdir(parents=True, exist_ok=True)
-                    path.replace(kept / path.name)
-            print(f"{dataset} has changed, so its earlier scores are now in {kept}.")
-        self.record["data"][dataset] = digest
+    def rows(self) -> dict[Experiment, set[str]]:
+        """Each readable row of a table, with the ids of its eyes."""
+        found = {}
+        for path in self.folder.glob("scores/*.csv"):
+            with suppress(InputError):
+                table = _read_scores(path)
+                found[Experiment(*table[ROW].iloc[0])] = set(table["eye"])
+        return found
 
     def scores(self) -> pd.DataFrame:
         """Every eye's scores, without the older ones of an experiment that has since failed."""

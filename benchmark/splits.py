@@ -7,6 +7,8 @@ from onh.errors import InputError
 from onh.eye import Eye
 from onh.storage import key_of
 
+PROTOCOLS = ("holdout", "5fold", "10fold", "loo", "cross", "validation")
+
 
 class TooFewError(InputError):
     """A data set cannot be split in the way that was asked for."""

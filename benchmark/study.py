@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmark import jobs, registry
+from benchmark import jobs, outdated, registry
 from benchmark.datasets import PHANTOM, Catalogue
 from benchmark.fits import Workspace
 from benchmark.planning import Plan, Planner
@@ -63,17 +63,13 @@ class Study:
             raise InputError("nothing can run: " + "; ".join(sorted(set(plan.skipped.values()))))
         results.record["caveat"] = self.profile.caveat
         results.record["skipped"] |= {str(e): reason for e, reason in plan.skipped.items()}
-        results.record["settings"] |= {
-            fit.name: {name: repr(value) for name, value in fit.settings.items()}
-            for trials in plan.trials.values()
-            for fit in trials[0].fit.lineage()
-        }
-        for eyes in plan.data.values():
-            results.retire_other_data(eyes)
+        _retire_outdated(results, plan)
+        if not self.sheets:
+            sheets.remove(results)
         for (dataset, protocol), folds in plan.folds.items():
             results.save_split(dataset, protocol, folds)
             if dataset == "inspire" and protocol == "5fold" and self.sheets:
-                path = self.out / "sheets" / "inspire-registration.jpg"
+                path = self.out / sheets.REGISTRATION
                 sheets.registration(folds[0].train + folds[0].test, path)
                 print(f"Check in {path} that INSPIRE's depth lies on its photographs.")
 
@@ -110,7 +106,7 @@ class Study:
         def save_finished() -> None:
             for experiment, trials in list(unsaved.items()):
                 if all(trial.key in rows for trial in trials):
-                    results.save_scores(experiment, (rows[t.key] for t in unsaved.pop(experiment)))
+                    results.save_scores(experiment, [rows[t.key] for t in unsaved.pop(experiment)])
 
         save_finished()
         left = {key: job.effort for key, job in graph.items()}
@@ -140,6 +136,22 @@ class Study:
                     if outcome.error and any(trial.key == key for trial in trials):
                         results.save_failure(experiment, outcome.error)
                         bars.say(f"failed: {experiment}: {outcome.error}")
+
+
+def _retire_outdated(results: Results, plan: Plan) -> None:
+    for eyes in plan.data.values():
+        outdated.by_data(results, eyes)
+    settings = {
+        fit.name: {name: repr(value) for name, value in fit.settings.items()}
+        for trials in plan.trials.values()
+        for fit in trials[0].fit.lineage()
+    }
+    outdated.by_settings(results, settings)
+    tested = {
+        (e.task, e.dataset, e.protocol): {eye.id for trial in trials for eye in trial.test}
+        for e, trials in plan.trials.items()
+    }
+    outdated.by_eyes(results, tested)
 
 
 def _comparable(catalogue: Catalogue) -> list[str]:

@@ -63,6 +63,7 @@ class Context:
     """Gives the fit's time in the report. A checkpoint keeps its reading."""
 
 
+@runtime_checkable
 class Method(Predictor, Protocol):
     """The constructor only stores settings, `fit` learns, and `predict` changes nothing."""
 

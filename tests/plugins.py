@@ -26,6 +26,11 @@ class Raises(Green):
         raise RuntimeError("out of *ideas* | <b>")
 
 
+class Mute(Green):
+    def fit(self, eyes, context):
+        raise FileNotFoundError
+
+
 class Crashes(Green):
     def fit(self, eyes, context):
         os._exit(1)

@@ -60,7 +60,8 @@ def test_the_committed_report_is_that_of_the_committed_scores(study):
     results, _, summary = study
     pd.testing.assert_frame_equal(pd.read_csv(results.folder / "summary.csv"), summary, atol=2e-5)
     assert (results.folder / "README.md").read_text("utf-8") == report.page(*study)
-    assert not (results.folder / "sheets").exists()
+    pictures = results.folder.glob("**/sheets/*")
+    assert {path.name.split(".")[1] for path in pictures} == {"phantom"}
 
 
 def test_the_readmes_figures_are_the_committed_scores(study):

@@ -15,7 +15,8 @@ from benchmark import statistics
 from benchmark.datasets import PHANTOM
 from benchmark.registry import DEPTH
 from benchmark.report import claims, published, tables
-from benchmark.results import ROW, Results, file_name, write_csv
+from benchmark.report.overview import Overview
+from benchmark.results import ROW, Results, as_csv, file_name
 from onh.errors import InputError
 from onh.storage import write_text
 
@@ -65,13 +66,13 @@ def page(results: Results, scores: pd.DataFrame, summary: pd.DataFrame) -> str:
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
     environment.filters["text"] = markdown_text
     template = environment.from_string(Path(__file__).with_name("page.md.j2").read_text("utf-8"))
-    overview, leaders = tables.overview(summary, scores)
     tests = claims.paired_tests(scores)
     return template.render(
         record=results.record,
         synthetic=(scores["dataset"] == PHANTOM).any(),
-        overview=overview,
-        leaders=leaders,
+        overview=Overview.of(summary, scores),
+        methods=set(scores["method"]),
+        families=set(map(tables.family, scores["method"].unique())),
         answers=claims.answers(tests),
         paired=tables.paired(tests),
         sections=[_section(key, summary, eyes, results.folder) for key, eyes in _groups(scores)],
@@ -88,7 +89,7 @@ def build(results: Results) -> pd.DataFrame:
     if scores.empty and not results.record["failed"]:
         raise InputError(f"{results.folder}: holds no scores; run or score writes them")
     summary = statistics.summarise(scores)
-    write_csv(results.folder / "summary.csv", summary)
+    write_text(results.folder / "summary.csv", as_csv(summary))
     write_text(results.folder / "README.md", page(results, scores, summary))
     for key, eyes in _groups(scores):
         path = results.folder / "plots" / f"{file_name(*key)}.png"

@@ -27,7 +27,7 @@ _PAPERS = (
 )
 # Each pair is (the method that is claimed to be better, the one that it is held against).
 CLAIMS = {
-    "Do the methods beat the floors?": [
+    "Do the two papers' methods beat the floors?": [
         *((name, "mean-depth") for name in ("coupled-dictionary", "fcn-pd-l2")),
         *((name, "mean-shape") for name in ("dictionary-mrf", "driunet")),
     ],
@@ -125,7 +125,7 @@ def _chance(asked: pd.DataFrame) -> str:
         f"Seeds of {unseeded(widest['first'])} differ by up to {abs(widest['gain']):.3f}"
         f" in {widest['metric']} on {widest['dataset']}, and the paired test calls"
         f" {(asked['verdict'] != UNCLEAR).sum()} of their {len(asked)} differences significant."
-        " No smaller difference counts as clear here."
+        f" No smaller difference in {widest['metric']} counts as clear here."
     )
 
 
@@ -145,9 +145,17 @@ def _answer(asked: pd.DataFrame) -> str:
     return f"Of {count} comparisons, {parts} ({span})."
 
 
+def _untested(question: str, asked: pd.DataFrame) -> str:
+    """The pairs that an answer lacks, so that it claims no more than was run."""
+    tested = set(zip(asked["first"], asked["second"], strict=True))
+    lacking = [" against ".join(pair) for pair in CLAIMS.get(question, ()) if pair not in tested]
+    return f" Not run: {', '.join(lacking)}." if lacking else ""
+
+
 def answers(tests: pd.DataFrame) -> dict[str, str]:
     """For each question that could be tested, how its comparisons came out."""
     return {
         str(question): (_chance if question == CHANCE else _answer)(asked)
+        + _untested(str(question), asked)
         for question, asked in tests.groupby("question", sort=False)
     }

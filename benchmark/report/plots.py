@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmark.report.claims import headline_metric
-from benchmark.report.tables import family, fit_seconds, in_order
+from benchmark.report.tables import family, first_seeds, fit_seconds, in_order
 from onh.storage import atomic
 
 _COLOURS = {
@@ -117,9 +117,8 @@ def draw(task: str, title: str, eyes: pd.DataFrame, path: Path) -> None:
     _distributions(panels[0], eyes, metric)
     _against_time(panels[1], eyes, metric)
     if with_cups:
-        ranked = sorted(
-            _by_method(eyes.dropna(subset="cdr")), key=lambda item: -item[1][metric].mean()
-        )
+        shown = eyes[eyes["method"].isin(first_seeds(eyes["method"]))].dropna(subset="cdr")
+        ranked = sorted(_by_method(shown), key=lambda item: -item[1][metric].mean())
         leaders = {family(m): (m, own) for m, own in ranked[::-1] if family(m) != "upper bound"}
         _roc(panels[3], dict(leaders.values()))
         _bland_altman(panels[2], *max(leaders.values(), key=lambda item: item[1][metric].mean()))

@@ -17,6 +17,7 @@ from onh.eye import Eye
 from onh.geometry import Box
 from onh.storage import Array
 
+REGISTRATION = "sheets/inspire-registration.jpg"
 _CAPTION = 18
 
 
@@ -73,6 +74,13 @@ def draw(results: Results, cache: Path) -> None:
             _write(images, 3 if task == DEPTH else 9, results.folder / "sheets" / f"{name}.jpg")
         if images and task == DEPTH and key[2] == "holdout":
             _surfaces(medians, results.folder / "sheets" / f"{name}.surfaces.png")
+
+
+def remove(results: Results) -> None:
+    """Delete the pictures that an earlier run drew into this folder."""
+    for pattern in ("sheets/depth.*", "sheets/segmentation.*", REGISTRATION):
+        for path in results.folder.glob(pattern):
+            path.unlink()
 
 
 def registration(eyes: Sequence[Eye], path: Path) -> None:

@@ -8,7 +8,6 @@ import pandas as pd
 from benchmark.datasets import PHANTOM
 from benchmark.profile import unseeded
 from benchmark.registry import DEPTH, METHODS, SEGMENTATION
-from benchmark.report.claims import headline_metric
 from benchmark.results import ROW
 
 _SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -62,7 +61,13 @@ def in_order(methods: Iterable[str]) -> list[str]:
     return sorted(set(methods), key=lambda name: (place.get(unseeded(name), 99), name))
 
 
-def _label(method: str) -> str:
+def first_seeds(rows: Iterable[str]) -> list[str]:
+    """The rows in order, without those that repeat another one with a further seed."""
+    rows = in_order(rows)
+    return [row for row in rows if row == unseeded(row) or unseeded(row) not in rows]
+
+
+def method_label(method: str) -> str:
     return f"{method} ({family(method)})" if family(method) in ("floor", "upper bound") else method
 
 
@@ -89,7 +94,7 @@ def metric_table(
         mean, low, high = (number(row["metric"], row[name]) for name in ("mean", "low", "high"))
         cells[row["method"], row["metric"]] = f"{mean} ({low} to {high})" if intervals else mean
     rows = [
-        [_label(method), *(cells.get((method, metric), "") for metric in metrics)]
+        [method_label(method), *(cells.get((method, metric), "") for metric in metrics)]
         for method in in_order(summary["method"])
     ]
     return Table(title, ["method", *metrics], rows if metrics else [])
@@ -129,7 +134,7 @@ def full(task: str, summary: pd.DataFrame, scores: pd.DataFrame) -> list[Table]:
             "" if pd.isna(each) else f"{1000 * each:.0f}",
         ]
         counts = [str(len(eyes)), str((eyes["lost"] != "").sum())]
-        costs.append([_label(method), *counts, eyes["trained_on"].iloc[0], *times])
+        costs.append([method_label(method), *counts, eyes["trained_on"].iloc[0], *times])
     header = [
         "method",
         "eyes",
@@ -141,30 +146,6 @@ def full(task: str, summary: pd.DataFrame, scores: pd.DataFrame) -> list[Table]:
     return [table for table in tables if table.rows] + [
         Table("Failures, data and time", header, costs)
     ]
-
-
-def overview(summary: pd.DataFrame, scores: pd.DataFrame) -> tuple[Table, dict[str, list[str]]]:
-    """Each method's headline figure on each data set, and the columns that each method leads.
-
-    The shipped model and the upper bounds had more to go on than the others, and lead none.
-    """
-    columns: dict[str, pd.Series] = {}
-    leaders: dict[str, list[str]] = {}
-    for (task, dataset), part in summary.groupby(ROW[:2]):
-        sizes = part.groupby("protocol")["method"].nunique()
-        protocol = "holdout" if "holdout" in sizes else sizes.idxmax()
-        metric = headline_metric(str(task), scores[(scores["dataset"] == dataset)])
-        part = part[(part["protocol"] == protocol) & (part["metric"] == metric)].set_index("method")
-        name = f"{dataset_label(dataset)} {metric}" + f" ({protocol})" * (protocol != "holdout")
-        columns[name] = means = part["mean"][[row == unseeded(row) for row in part.index]]
-        ranked = means[[family(row) not in ("shipped", "upper bound") for row in means.index]]
-        if len(ranked):
-            leaders.setdefault(str(ranked.idxmax()), []).append(name)
-    rows = [
-        [_label(method), *(f"{c[method]:.3f}" if method in c else "" for c in columns.values())]
-        for method in in_order(name for column in columns.values() for name in column.index)
-    ]
-    return Table("Overview", ["method", *columns], rows), leaders
 
 
 def paired(tests: pd.DataFrame) -> list[Table]:

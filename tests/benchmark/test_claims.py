@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 
 from benchmark import statistics
-from benchmark.report import claims, tables
+from benchmark.report import claims
+from benchmark.report.overview import Overview
 
 
 def scores_with(means, noise=0.002):
@@ -29,7 +30,9 @@ def test_answers_follow_the_scores_also_against_a_paper():
     assert answers["Do DRI blocks beat residual ones?"] == (
         "Of 2 comparisons, better in 1, worse in 1 (-0.020 to +0.040)."
     )
-    assert answers_to(means)["Do DRI blocks beat residual ones?"].startswith("No: worse")
+    assert answers_to(means)["Do DRI blocks beat residual ones?"] == (
+        "No: worse in the one comparison (-0.020). Not run: depth-driunet against depth-resunet."
+    )
     assert "Does deep beat classical?" not in answers
 
 
@@ -44,5 +47,14 @@ def test_a_difference_smaller_than_that_between_seeds_is_not_a_win():
 
 def test_a_lucky_seed_the_shipped_model_and_an_upper_bound_never_rank_first():
     better = dict.fromkeys(["driunet+seed1", "cupdepth-shipped", "stereo-driunet"], 0.9)
-    scores = scores_with({"driunet": 0.7, "unet": 0.8} | better)
-    assert tables.overview(statistics.summarise(scores), scores)[1] == {"unet": ["origa cup_dice"]}
+    scores = scores_with({"driunet": 0.7, "mean-shape": 0.75, "unet": 0.8} | better)
+    overview = Overview.of(statistics.summarise(scores), scores)
+    assert overview.leaders == {"unet": ["origa cup_dice"]}
+    assert overview.below_floor == {"origa cup_dice": ["driunet"]}
+
+
+def test_a_name_that_only_looks_like_a_seed_is_a_method_of_its_own():
+    means = {"driunet": 0.80, "pd-driunet": 0.83, "driunet+seeded": 0.9, "ours+seed42": 0.7}
+    assert answers_to(means)["Does a pseudo-depth guide help?"].startswith("Yes")
+    scores = scores_with(means)
+    assert len(Overview.of(statistics.summarise(scores), scores).table.rows) == 4

@@ -68,7 +68,9 @@ def answer_in(data, name):
     return [(layer.values, layer.matrix) for layer in layers if layer]
 
 
-@pytest.mark.parametrize("name", [n for n, e in METHODS.items() if e.tasks and not e.upper_bound])
+@pytest.mark.parametrize(
+    "name", [n for n, e in METHODS.items() if e.tasks and e.family != "upper bound"]
+)
 def test_no_prediction_changes(worlds, name):
     if METHODS[name].extra:
         pytest.importorskip(METHODS[name].extra)

@@ -1,5 +1,8 @@
 import shutil
 
+import numpy as np
+from PIL import Image
+
 from tests.commands import command, scores_in, summary_in
 from tests.synthetic import write_dataset
 
@@ -22,7 +25,7 @@ def test_the_experts_own_labels_score_perfectly_and_a_missing_one_fails(tmp_path
     ]
     assert means["depth", "experts", "corr"] == 1
     assert means["segmentation", "tool", "cup_dice"] == 0.75
-    assert "How do the added methods compare?" in (tmp_path / "out" / "README.md").read_text()
+    assert "Do the added methods beat the others?" in (tmp_path / "out" / "README.md").read_text()
     assert "=1+1" in set(scores_in(tmp_path / "out")["eye"])
     assert all(",=1+1" not in path.read_text() for path in (tmp_path / "out").rglob("*.csv"))
 
@@ -71,3 +74,24 @@ def test_scores_on_data_that_has_changed_leave_the_report(tmp_path):
     assert "has changed" in command("score", data, "--name", "after", *common)
     assert set(scores_in(tmp_path / "out")["method"]) == {"after"}
     assert len(list((tmp_path / "out").glob("outdated/*/*before.csv"))) == 1
+
+
+def test_a_second_tool_of_the_same_name_loses_nothing_and_discs_alone_get_no_cup_score(tmp_path):
+    data = write_dataset(tmp_path / "mine", range(3))
+    name, out = "Сегментация диска зрительного нерва версия 2", tmp_path / "out"
+    common = ["--dataset", "mine", "--data", data, "--out", out]
+    first = shutil.copytree(data / "masks", tmp_path / "first" / name)
+    second = tmp_path / "second" / name
+    (second / "disc").mkdir(parents=True)
+    for path in first.iterdir():
+        Image.fromarray(np.asarray(Image.open(path)) > 0).save(second / "disc" / path.name)
+    command("score", first, *common)
+    assert "was taken" not in command("score", first, *common)
+    before = next(out.glob("scores/*")).read_bytes()
+    assert "was taken" in command("score", second, *common)
+    assert [path.read_bytes() for path in out.glob("outdated/*/*")] == [before]
+
+    command("score", first, "--name", "both", *common)
+    means = summary_in(out)["mean"]["segmentation"]
+    assert (means[name, "disc_dice"], means["both", "cup_dice"]) == (1, 1)
+    assert not {"cup_dice", "cdr_error"} & set(means[name].index)

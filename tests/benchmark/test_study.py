@@ -4,7 +4,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from benchmark import jobs, report
+from benchmark import jobs, outside, report
+from benchmark.datasets import Catalogue
 from benchmark.profile import Profile
 from benchmark.results import Results
 from benchmark.study import Study
@@ -29,7 +30,9 @@ def study_in(folder, mine, methods, **changes):
 
 
 def test_failures_are_named_and_stop_nothing_else(tmp_path, mine):
-    methods = ",".join(f"tests.plugins:{name}" for name in ("Raises", "Crashes", "Green", "Blind"))
+    methods = ",".join(
+        f"tests.plugins:{name}" for name in ("Raises", "Mute", "Crashes", "Green", "Blind")
+    )
     printed = command(
         "run", "depth", "--data", mine, "--methods", methods, "--out", tmp_path, status=1
     )
@@ -37,6 +40,7 @@ def test_failures_are_named_and_stop_nothing_else(tmp_path, mine):
     assert "RuntimeError: out of *ideas*" in printed
     assert r"out of \*ideas\* \| &lt;b&gt;" in page
     assert "process died" in page
+    assert "FileNotFoundError" in page
     assert "Do the added methods beat the others?" in page
     assert summary.loc[("depth", "tests.plugins:Green", "corr"), "mean"].item() > 0.3
     assert summary.loc[("depth", "tests.plugins:Blind", "corr"), ["mean", "lost"]].tolist() == [
@@ -147,6 +151,39 @@ def test_experiments_finish_one_after_another_in_the_profiles_order(tmp_path, mi
     monkeypatch.setattr(Results, "save_scores", noting)
     replace(study, profile=replace(TINY, experiments=lines, eyes=None)).run()
     assert fits_when_saved["holdout"] <= 6 < fits_when_saved["5fold"]
+
+
+def test_rows_with_other_settings_or_other_eyes_leave_the_report(tmp_path, mine):
+    def methods_after(study):
+        return set(study.run().scores()["method"])
+
+    study = study_in(tmp_path, mine, ["fcn-pd-l2"], processes=1, sheets=True)
+    outside.score(
+        mine, Catalogue(mine, None), "mine", Results(study.out), "tool", "depth", tmp_path
+    )
+    study = replace(study, profile=replace(TINY, eyes=2))
+    assert methods_after(study) == {"mean-depth", "pseudo-depth", "fcn-pd-l2"}
+    assert list(study.out.glob("sheets/*"))
+
+    (tmp_path / "s.toml").write_text("[pretrain-pd]\nsteps = 2")
+    profile = study.profile.with_settings(tmp_path / "s.toml")
+    study = replace(study, profile=profile, methods=["fcn-pd-l1"], sheets=False)
+    assert methods_after(study) == {"mean-depth", "pseudo-depth", "fcn-pd-l1"}
+    assert not list(study.out.glob("sheets/*"))
+    kept = {path.name.split(".")[3] for path in study.out.glob("outdated/*/*")}
+    assert kept == {"tool", "fcn-pd-l2"}
+
+
+def test_a_test_only_data_set_does_not_block_anothers_validation(tmp_path):
+    write_dataset(tmp_path / "data" / "mine", range(10))
+    write_dataset(tmp_path / "data" / "external", [10, 11], split=lambda n: "test")
+    study = study_in(
+        tmp_path, tmp_path / "data", ["unet"], datasets=["mine"], protocol="validation"
+    )
+    assert (
+        len(replace(study, profile=replace(TINY, eyes=None), tasks=["segmentation"]).plan().trials)
+        == 2
+    )
 
 
 def test_keys_follow_data_settings_seed_and_a_users_source(tmp_path, monkeypatch):
