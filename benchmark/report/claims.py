@@ -96,7 +96,7 @@ def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:
     """One row for each pair in each table, with p-values corrected over all of them together.
 
     A paired test knows nothing of the luck of a fit. So a significant difference between two
-    methods is only SLIGHT if two seeds of one method differ by as much in that metric.
+    methods is only SLIGHT if two seeds of one method differ by as much, on the same data set.
     """
     rows = []
     for (task, dataset, protocol), eyes in scores.groupby(ROW[:3]):
@@ -110,7 +110,7 @@ def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:
     tests = pd.DataFrame(rows, columns=_COLUMNS)
     tests["p"] = statistics.holm(tests["p"].to_numpy(float))
     size, seeds = tests["gain"].abs(), tests["question"] == CHANCE
-    luck = tests["metric"].map(size[seeds].groupby(tests["metric"]).max())
+    luck = size.where(seeds).groupby([tests["dataset"], tests["metric"]]).transform("max")
     tests["verdict"] = np.select(
         [tests["p"] >= ALPHA, (size <= luck) & ~seeds, tests["gain"] > 0],
         [UNCLEAR, SLIGHT, BETTER],
@@ -120,12 +120,11 @@ def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _chance(asked: pd.DataFrame) -> str:
-    widest = asked.iloc[int(asked["gain"].abs().argmax())]
+    widest = asked["gain"].abs().groupby([asked["dataset"], asked["metric"]]).max().reset_index()
+    gaps = (f"{gap:.3f} in {dataset} {metric}" for dataset, metric, gap in widest.to_numpy())
     return (
-        f"Seeds of {unseeded(widest['first'])} differ by up to {abs(widest['gain']):.3f}"
-        f" in {widest['metric']} on {widest['dataset']}, and the paired test calls"
-        f" {(asked['verdict'] != UNCLEAR).sum()} of their {len(asked)} differences significant."
-        f" No smaller difference in {widest['metric']} counts as clear here."
+        f"Seeds of {' and '.join(sorted(set(map(unseeded, asked['first']))))} differ by up to"
+        f" {', '.join(gaps)}. No smaller difference counts as clear there."
     )
 
 
@@ -139,7 +138,8 @@ def _answer(asked: pd.DataFrame) -> str:
     if len(worse) == count:
         return f"No: worse in {every} ({span})."
     if better.empty and worse.empty:
-        return f"No clear difference in {every} ({span})."
+        none = {1: every, 2: "either comparison"}.get(count, f"any of {count} comparisons")
+        return f"No clear difference in {none} ({span})."
     counts = {BETTER: len(better), WORSE: len(worse), UNCLEAR: count - len(better) - len(worse)}
     parts = ", ".join(f"{verdict} in {number}" for verdict, number in counts.items() if number)
     return f"Of {count} comparisons, {parts} ({span})."

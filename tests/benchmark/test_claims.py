@@ -42,7 +42,7 @@ def test_a_difference_smaller_than_that_between_seeds_is_not_a_win():
     answers = answers_to(means | {"driunet+seed1": 0.804, "driunet+seed2": 0.797})
     assert answers["Does a pseudo-depth guide help?"].startswith("No clear difference")
     assert answers["Does an estimated guide help?"].startswith("Yes")
-    assert "differ by up to 0.007 in cup_dice on origa" in answers[claims.CHANCE]
+    assert "differ by up to 0.007 in origa cup_dice" in answers[claims.CHANCE]
 
 
 def test_a_lucky_seed_the_shipped_model_and_an_upper_bound_never_rank_first():
