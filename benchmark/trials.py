@@ -19,6 +19,8 @@ from onh.method import Prediction, Predictor
 from onh.storage import key_of, write_text
 
 Row = dict[str, Any]
+_TIMED = 3
+"""How many of a fold's eyes bypass the cache, so that their time covers all of a method's work."""
 
 
 class LeakError(InputError):
@@ -95,9 +97,10 @@ class Trial:
         }
         rows, pictures = [], {}
         for done, eye in enumerate(self.test, 1):
-            predict = partial(fitted.method.predict, eye.photo)
+            timed = done <= _TIMED
+            predict = partial(fitted.method.predict, eye.photo.afresh() if timed else eye.photo)
             row, prediction = score_eye(self.task, eye, predict, floor.method)
-            rows.append(row | shared)
+            rows.append(row | {"uncached_s": row["predict_s"] if timed else None} | shared)
             pictures[eye.id] = tiles.draw(self.task, eye, prediction)
             progress.report(done, len(self.test))
         tiles.keep(self.path(workspace.cache).with_suffix(".zip"), pictures)

@@ -88,6 +88,13 @@ class Photo:
             self._derived[name] = compute()
         return self._derived[name]
 
+    def afresh(self) -> "Photo":
+        """The same photograph, decoded, with nothing derived from it yet."""
+        photo = Photo(self._source)
+        photo.digest = self.digest
+        _decoded(self._source, self.digest)
+        return photo
+
     @cached_property
     def shape(self) -> tuple[int, int]:
         found = self.derive("shape", lambda: {"shape": np.array(self.pixels.shape[:2])})

@@ -21,7 +21,7 @@ def command(*words, status=0, cwd=ROOT):
 
 def scores_in(folder):
     """A run's per-eye scores without their timings."""
-    return Results(folder).scores().drop(columns=["fit_s", "predict_s"])
+    return Results(folder).scores().filter(regex="(?<!_s)$")
 
 
 def summary_in(folder):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 from onh.errors import NotFoundError
@@ -19,6 +20,18 @@ class Green:
 
     def predict(self, photo):
         return Prediction(depth=(photo.pixels[..., 1] / 255) ** self.power)
+
+
+class Slow(Green):
+    """Its one slow step is remembered for each photograph."""
+
+    def predict(self, photo):
+        photo.derive("slow", lambda: time.sleep(0.2) or {})
+        return super().predict(photo)
+
+
+class AlsoSlow(Slow):
+    pass
 
 
 class Raises(Green):

@@ -122,17 +122,22 @@ def fit_seconds(eyes: pd.DataFrame) -> float | None:
     return None if pd.isna(seconds) or family(eyes["method"].iloc[0]) == "shipped" else seconds
 
 
+def _milliseconds_each(eyes: pd.DataFrame) -> str:
+    """The time a photograph. Eyes that used the cache give only a lower bound."""
+    for column, words in (("uncached_s", ""), ("predict_s", "at least ")):
+        if column in eyes and eyes[column].notna().any():
+            return f"{words}{1000 * eyes[column].median():.0f}"
+    return ""
+
+
 def full(task: str, summary: pd.DataFrame, scores: pd.DataFrame) -> list[Table]:
     """Every table of one task, data set and protocol."""
     tables = [metric_table(title, summary, metrics) for title, metrics in _SECTIONS[task].items()]
     costs = []
     for method in in_order(scores["method"]):
         eyes = scores[scores["method"] == method]
-        fit, each = fit_seconds(eyes), eyes["predict_s"].median()
-        times = [
-            "" if fit is None else f"{fit:.0f}",
-            "" if pd.isna(each) else f"{1000 * each:.0f}",
-        ]
+        fit = fit_seconds(eyes)
+        times = ["" if fit is None else f"{fit:.0f}", _milliseconds_each(eyes)]
         counts = [str(len(eyes)), str((eyes["lost"] != "").sum())]
         costs.append([method_label(method), *counts, eyes["trained_on"].iloc[0], *times])
     header = [

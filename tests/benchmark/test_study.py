@@ -1,3 +1,4 @@
+import re
 import subprocess
 from dataclasses import replace
 
@@ -59,6 +60,21 @@ def test_failures_are_named_and_stop_nothing_else(tmp_path, mine):
         page,
         before,
     )
+
+
+def test_a_photographs_time_includes_work_that_another_method_had_cached(tmp_path, mine):
+    def times():
+        pattern = r"^\| tests.plugins:\w+ \| 4 \| 0 \|.*\| (.+) \|$"
+        return re.findall(pattern, (tmp_path / "README.md").read_text(), re.MULTILINE)
+
+    methods = "tests.plugins:Slow,tests.plugins:AlsoSlow"
+    command("run", "depth", "--data", mine, "--methods", methods, "--out", tmp_path, "--jobs", 1)
+    assert [int(cell) >= 200 for cell in times()] == [True, True]
+
+    for path in tmp_path.glob("scores/*.csv"):
+        pd.read_csv(path).drop(columns="uncached_s").to_csv(path, index=False)
+    command("report", tmp_path)
+    assert [cell.startswith("at least") for cell in times()] == [True, True]
 
 
 def test_a_killed_run_resumes_and_two_runs_share_a_cache(tmp_path, mine, monkeypatch):
