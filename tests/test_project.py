@@ -80,3 +80,11 @@ def test_the_readmes_figures_are_the_committed_scores(study):
             (method, name, metric) for name in ("drishti", "rimone", "origa") for metric in metrics
         ]
         assert re.findall(r"[\d.]+", cells) == [f"{means[key]:.3f}" for key in keys]
+
+
+def test_the_readmes_findings_are_the_reports():
+    quoted = re.findall(
+        r"^- \*\*.+\?\*\* .+$", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE
+    )
+    assert quoted
+    assert set(quoted) <= set((ROOT / "reports/README.md").read_text("utf-8").splitlines())
