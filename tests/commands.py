@@ -21,7 +21,8 @@ def command(*words, status=0, cwd=ROOT):
 
 def scores_in(folder):
     """A run's per-eye scores without their timings."""
-    return Results(folder).scores().filter(regex="(?<!_s)$")
+    scores = Results(folder).scores().drop(columns=["fit_s", "predict_s"])
+    return scores.drop(columns="uncached_s", errors="ignore")  # `score` times nothing.
 
 
 def summary_in(folder):
